@@ -42,6 +42,19 @@ need_python_tools() {
     cp scripts/requirements.txt "$venv/requirements.txt"
 }
 
+# Puts cargo-deny on PATH. conda-forge has a build of it, which saves minutes of compiling.
+need_cargo_deny() {
+    local version=0.19.0 tools=$cache
+    PATH=$PATH:$tools/deny/bin
+    has cargo-deny && return
+    if has micromamba; then
+        from_conda deny "cargo-deny=$version"
+    else
+        step "Building cargo-deny"
+        cargo install --quiet --locked --debug --root "$tools/deny" "cargo-deny@$version"
+    fi
+}
+
 # from_conda NAME PACKAGE...: installs into $tools/NAME.
 from_conda() {
     local folder=$tools/$1

@@ -124,6 +124,10 @@ pub enum Record {
 impl Kinds for Record {
     const FAMILIES: &'static [&'static str] =
         &["session", "context", "message", "tool", "question", "turn", "own", "agent", "hook"];
+
+    fn from_line(line: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(line)
+    }
 }
 
 impl Record {

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
@@ -158,7 +159,19 @@ impl Sandbox {
     }
 
     /// Runs a script until its shell ends. `output` gets stdout and stderr as one stream.
-    pub async fn run(
+    ///
+    /// The future is boxed, or each crate that awaits it would get a copy of all its code.
+    pub fn run<'a>(
+        &'a self,
+        policy: &'a Policy,
+        request: Request,
+        output: &'a mut (dyn FnMut(&[u8]) + Send),
+        cancel: &'a CancellationToken,
+    ) -> Pin<Box<dyn Future<Output = Result<Outcome, SandboxError>> + Send + 'a>> {
+        Box::pin(self.run_to_end(policy, request, output, cancel))
+    }
+
+    async fn run_to_end(
         &self,
         policy: &Policy,
         mut request: Request,

@@ -4,18 +4,17 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use git2::ObjectType;
-use similar::TextDiff;
 
 use crate::objects::Objects;
 use crate::tree::{self, Difference, FINGERPRINT, Node};
-use crate::{Result, Store, TreeId, disk};
+use crate::{LineDiff, Result, Store, TreeId, disk};
 
 const NO_FILE: &str = "/dev/null";
 const DIFF_LIMIT: usize = 256 << 10;
 /// One generated file must not crowd out the others.
 const FILE_DIFF_LIMIT: usize = 64 << 10;
 const TEXT_LIMIT: usize = 2 << 20;
-/// After this the diff is still right, but no longer the shortest.
+/// For all the files together.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
 
 impl Store {
@@ -90,8 +89,7 @@ fn with_lines(
     if old.contains(&0) || new.contains(&0) || (old_text == new_text && old != new) {
         return diff + &format!("Binary files {before} and {after} differ\n");
     }
-    let lines = TextDiff::configure().deadline(deadline).diff_lines(&*old_text, &*new_text);
-    diff += &lines.unified_diff().header(before, after).to_string();
+    diff += &LineDiff::until(deadline, &old_text, &new_text).unified(before, after);
     if diff.len() > FILE_DIFF_LIMIT {
         diff.truncate(diff.floor_char_boundary(FILE_DIFF_LIMIT));
         diff += "\n[the rest of this file's diff is not shown]\n";

@@ -105,6 +105,10 @@ pub enum Event {
 
 impl Kinds for Event {
     const FAMILIES: &'static [&'static str] = &["run"];
+
+    fn from_line(line: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(line)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

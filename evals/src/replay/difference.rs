@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use hwcode_engine::excerpt;
 use hwcode_model::ToolSpec;
+use hwcode_snapshot::LineDiff;
 use serde::Serialize;
 use serde_json::Value;
-use similar::{DiffTag, TextDiff};
 
 use super::request::Request;
 
@@ -52,9 +52,7 @@ impl Difference {
             None => parts.iter().map(|part| format!("{}\n", part.0)).collect(),
         });
         found.words = first_words(&then, &now);
-        let lines = TextDiff::from_lines(&then, &now);
-        let diff =
-            lines.unified_diff().context_radius(2).missing_newline_hint(false).header("recorded", "today").to_string();
+        let diff = LineDiff::new(&then, &now).unified("recorded", "today");
         found.diff = excerpt(diff.trim_end(), LONGEST_DIFF);
         Some(found)
     }
@@ -92,7 +90,8 @@ fn readable(message: &Value) -> String {
 
 fn first_words(then: &str, now: &str) -> Option<[String; 2]> {
     let [then, now] = [then, now].map(|text| text.split_whitespace().collect::<Vec<_>>());
-    let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &then, &now);
-    let (_, old, new) = changes.iter().map(|change| change.as_tag_tuple()).find(|(tag, ..)| *tag != DiffTag::Equal)?;
+    let [then_lines, now_lines] =
+        [&then, &now].map(|words| words.iter().flat_map(|word| [word, "\n"]).collect::<String>());
+    let (old, new) = LineDiff::new(&then_lines, &now_lines).first_change()?;
     Some([&then[old], &now[new]].map(|words| excerpt(&words.join(" "), 80)))
 }

@@ -10,6 +10,11 @@ use crate::Fault;
 pub trait Kinds: Serialize + DeserializeOwned {
     /// The parts before the dot of every kind in the enum, such as `run` for `run.started`.
     const FAMILIES: &'static [&'static str];
+
+    /// A large enum that many crates read repeats this body in its own crate, so that its decoder is compiled once.
+    fn from_line(line: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(line)
+    }
 }
 
 /// `{seq, time, actor, kind, data}`. The data stays as text until a crate that knows the kind decodes it.
@@ -69,7 +74,7 @@ impl Entry {
         if !R::FAMILIES.contains(&family) {
             return Ok(None);
         }
-        serde_json::from_str(&self.line).map(Some).map_err(|error| {
+        R::from_line(&self.line).map(Some).map_err(|error| {
             Fault::new(format!("cannot read event {} ({}) of the session log", self.seq, self.kind))
                 .cause(error)
                 .hint("if a newer hwcode wrote it, update hwcode; otherwise start a new session")

@@ -2,13 +2,12 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use hwcode_guard::{Effect, is_secret_file};
 use hwcode_model::ToolSpec;
 use hwcode_sandbox::{Located, Place, is_ignored_file};
-use hwcode_snapshot::digest;
+use hwcode_snapshot::{LineDiff, digest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -172,8 +171,7 @@ impl Change {
         let [before, after] =
             [before, after].map(|bytes| workspace.redactor.redact(&files::plain_text(bytes)).into_owned());
         let name = workspace.show(&self.file.real).to_string();
-        let diff = similar::TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&before, &after);
-        diff.unified_diff().header(&name, &name).to_string()
+        LineDiff::new(&before, &after).unified(&name, &name)
     }
 
     fn not_written(&self, workspace: &Workspace, reason: &str) -> String {

@@ -1,8 +1,8 @@
 //! `tests_intact`: holds what a path cannot freeze, namely inline tests and a runner's settings in a manifest.
 
 use hwcode_engine::{About, Site, excerpt};
+use hwcode_snapshot::LineDiff;
 use serde::Deserialize;
-use similar::TextDiff;
 
 use super::red::Red;
 use super::{Check, Short, needed};
@@ -36,7 +36,7 @@ impl Check for TestsIntact {
             // New code may bring unit tests of its own.
             if old != new && !(old.is_empty() && rust::is_source(&path)) {
                 let what = if rust::is_source(&path) { "inline tests" } else { "test runner's settings" };
-                let diff = TextDiff::from_lines(&old, &new).unified_diff().header("approved", "now").to_string();
+                let diff = LineDiff::new(&old, &new).unified("approved", "now");
                 return Err(format!(
                     "{}\nThe {what} in {} are frozen, and have changed. Put them back; the rest of the file may change. \
                      If they are wrong, call `finish` with `back` and say why.",
