@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hwcode_connect::mcp::{Confinement, Local, ServerSpec, Transport};
-use hwcode_core::{Fault, Hook, SlashOutcome};
+use hwcode_core::{Fault, Hook};
 use hwcode_engine::Library;
 use hwcode_guard::{MCP, Rule, SecretString, covers_tool};
 use hwcode_plugins::{Bundle, Capabilities, Manifest, Store};
@@ -33,7 +33,9 @@ pub struct Extensions {
     /// What of the project's was left out.
     pub notices: Vec<String>,
     /// Leaves out the user's own skills, prompts and named agents.
-    pub is_impersonal: bool,
+    is_impersonal: bool,
+    /// How many of `plugins` are the user's.
+    users: usize,
     /// The values of the secrets that plugins were granted.
     secrets: Vec<(String, SecretString)>,
 }
@@ -49,6 +51,7 @@ impl Extensions {
         for name in store.names() {
             found.plugins.push(Plugin::at(store.folder(&name), store.load(&name)?));
         }
+        found.users = found.plugins.len();
         for own in of_project(places) {
             let is_taken = |plugin: &Plugin| found.plugins.iter().any(|other| other.owner == plugin.owner);
             match own {
@@ -71,6 +74,12 @@ impl Extensions {
     pub fn with_secrets(self, secrets: &mut Secrets) -> Self {
         let names = self.plugins.iter().flat_map(|plugin| &plugin.manifest.capabilities.secrets);
         Self { secrets: secrets.reserve(names).into_iter().collect(), ..self }
+    }
+
+    /// Leaves what anyone with this project has. The secrets of the user's plugins stay hidden.
+    pub fn make_impersonal(&mut self) {
+        self.plugins.drain(..std::mem::take(&mut self.users));
+        self.is_impersonal = true;
     }
 
     fn env_of(&self, plugin: &Plugin) -> Vec<(String, SecretString)> {
@@ -126,20 +135,6 @@ impl Extensions {
     pub fn library(&self, places: &Places) -> Library {
         let folders = self.plugins.iter().filter_map(|plugin| plugin.folder.clone());
         Library::new(&places.project, &places.state).with_plugins(folders.collect())
-    }
-
-    /// `/NAME ARGUMENTS` as the prompt of that template or skill. Any other text is itself.
-    pub fn expand(&self, places: &Places, typed: String) -> Result<String, Fault> {
-        let Some(line) = typed.strip_prefix('/') else { return Ok(typed) };
-        let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let command = hwcode_skills::commands(&self.shelves(places)).into_iter().find(|command| command.name() == name);
-        match command.map(|command| command.run(argument.trim())).transpose()? {
-            Some(SlashOutcome::Prompt(text)) => Ok(text),
-            _ if name.starts_with("skill:") => {
-                Err(Fault::usage(format!("there is no /{name}")).hint("`hwcode skills` lists them"))
-            }
-            _ => Ok(typed),
-        }
     }
 
     /// Lets the model read the files of skills that lie outside the project, and run their scripts.

@@ -150,6 +150,25 @@ impl Launcher {
             && Settings { preset, model, screen, welcome, ..self.settings.clone() } == other.settings
     }
 
+    /// `/NAME ARGUMENTS` as the prompt of that template, skill or MCP server. Any other text is itself.
+    pub fn expand(&self, typed: String) -> Result<String, Fault> {
+        let Some(line) = typed.strip_prefix('/') else { return Ok(typed) };
+        let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let (commands, listed_by) = match name.split_once(':') {
+            Some(("mcp", _)) => (self.connections.servers(&self.places).commands(), Some("mcp list --check")),
+            other => (
+                hwcode_skills::commands(&self.extensions.shelves(&self.places)),
+                other.filter(|(kind, _)| *kind == "skill").map(|_| "skills"),
+            ),
+        };
+        let command = commands.into_iter().find(|command| command.name() == name);
+        match (command.map(|command| command.run(argument.trim())).transpose()?, listed_by) {
+            (Some(hwcode_core::SlashOutcome::Prompt(text)), _) => Ok(text),
+            (_, Some(list)) => Err(Fault::usage(format!("there is no /{name}")).hint(format!("see `hwcode {list}`"))),
+            _ => Ok(typed),
+        }
+    }
+
     /// The header of a new session that may work in `root`.
     pub fn header(&self, root: PathBuf) -> Header {
         let launch = serde_json::to_value(&self.options).unwrap_or_default();

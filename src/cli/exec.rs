@@ -81,9 +81,7 @@ pub async fn run(args: Args, places: Places) -> Result<Status, Fault> {
     };
     launcher.notices.iter().for_each(|notice| note(Tone::Notable, notice));
     let typed = args.prompt.clone().or(Some(String::new()));
-    let first = match with_piped_input(
-        args.prompt.map(|text| launcher.extensions.expand(&launcher.places, text)).transpose()?,
-    )? {
+    let first = match with_piped_input(args.prompt.map(|text| launcher.expand(text)).transpose()?)? {
         Some(prompt) => Command::Prompt(Prompt { typed, ..prompt.into() }),
         None if earlier.is_some() => Command::Continue,
         None => {
@@ -116,7 +114,7 @@ pub async fn run(args: Args, places: Places) -> Result<Status, Fault> {
 pub async fn unattended(launcher: Launcher, prompt: String) -> Result<Status, Fault> {
     launcher.model.as_ref().map_err(Fault::clone)?;
     // The model may have written it, so none of it counts as typed.
-    let prompt = Prompt { typed: Some(String::new()), ..launcher.extensions.expand(&launcher.places, prompt)?.into() };
+    let prompt = Prompt { typed: Some(String::new()), ..launcher.expand(prompt)?.into() };
     let mut console = Console::new(OutputOptions::default())?;
     let (log, entries) = catalog(&launcher.places).create(launcher.header(launcher.places.project.clone()))?;
     let id = log.header().id.clone();

@@ -79,7 +79,7 @@ fn add(Add { when, prompt, workflow, inputs, json, agent }: Add, book: &Book, pl
     launcher.notices.iter().for_each(|notice| note(Tone::Notable, notice));
     if workflow.is_none() {
         // A template that cannot be filled in would fail at every run, with nobody there to see it.
-        launcher.extensions.expand(&launcher.places, prompt.clone().unwrap_or_default())?;
+        launcher.expand(prompt.clone().unwrap_or_default())?;
     }
     let task = book.add(Task { when, prompt: prompt.unwrap_or_default(), inputs, ..draft(&launcher, workflow)? })?;
     if json {

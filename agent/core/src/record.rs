@@ -229,6 +229,8 @@ pub enum Fact {
     Saw {
         path: PathBuf,
         digest: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        in_part: bool,
     },
     Changed {
         path: PathBuf,

@@ -40,7 +40,7 @@ pub struct State {
     /// The calls of the last reply that have no result yet.
     pub(crate) pending: Vec<Pending>,
     pub(crate) standing: Vec<Standing>,
-    pub(crate) seen: Arc<HashMap<PathBuf, String>>,
+    pub(crate) seen: Arc<HashMap<PathBuf, Seen>>,
     pub(crate) tree_is_saved: bool,
     /// How many it has started.
     pub(crate) sub_agents: usize,
@@ -48,6 +48,13 @@ pub struct State {
     pub(crate) unheard: Vec<String>,
     /// The person's own command that is running, unless it is hidden.
     own_command: Option<String>,
+}
+
+/// A file as the model last saw it.
+#[derive(Debug, Clone)]
+pub struct Seen {
+    pub digest: String,
+    pub in_part: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
@@ -273,8 +280,9 @@ impl State {
 
     fn learn(&mut self, fact: &Fact) {
         match fact {
-            Fact::Saw { path, digest } => {
-                Arc::make_mut(&mut self.seen).insert(path.clone(), digest.clone());
+            Fact::Saw { path, digest, in_part } => {
+                let in_part = *in_part && self.seen.get(path).is_none_or(|seen| seen.in_part || seen.digest != *digest);
+                Arc::make_mut(&mut self.seen).insert(path.clone(), Seen { digest: digest.clone(), in_part });
             }
             Fact::MovedTo(folder) => self.previous_cwd = Some(std::mem::replace(&mut self.cwd, folder.clone())),
             Fact::Todos(todos) => self.todos.clone_from(todos),

@@ -9,9 +9,11 @@ use futures_util::future::BoxFuture;
 use hwcode_guard::{Effect, Preset, Reach, Redactor};
 use hwcode_model::{Image, ToolSpec};
 use hwcode_sandbox::{Located, Policy, Sandbox};
+use hwcode_snapshot::Store;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::state::Seen;
 use crate::{Answer, Brief, Fact, Link, Preview, Question, Terminal};
 
 pub trait Tool: Send + Sync {
@@ -34,6 +36,11 @@ pub trait Tool: Send + Sync {
 
     /// Checks the arguments, changing nothing. An error is what the model is told.
     fn prepare(&self, arguments: Value, workspace: &Workspace) -> Result<Box<dyn Action>, String>;
+
+    /// Where it is a gateway to a tool of this name: its own arguments for that call.
+    fn forward(&self, _name: &str, _arguments: &Value) -> Option<Value> {
+        None
+    }
 }
 
 /// One call, ready to go to the door.
@@ -84,8 +91,8 @@ pub struct Workspace {
     pub sandbox: Arc<Sandbox>,
     pub redactor: Arc<Redactor>,
     pub shell_timeout: Duration,
-    /// The digest of each file as the model last saw it.
-    pub seen: Arc<HashMap<PathBuf, String>>,
+    pub seen: Arc<HashMap<PathBuf, Seen>>,
+    pub store: Arc<Store>,
     pub link: Link,
 }
 

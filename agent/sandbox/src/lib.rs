@@ -12,7 +12,6 @@ mod globs;
 mod guarded;
 mod helper;
 mod host_tmp;
-mod ignored;
 mod layer;
 pub mod leftovers;
 mod link;
@@ -41,7 +40,6 @@ pub use folder::remove as remove_folder;
 pub use gate::{Gate, Keeper, Route};
 pub use globs::{GlobError, Globs};
 pub use helper::run_helper_if_asked;
-pub use ignored::is_ignored_file;
 pub use locate::{Located, Place};
 pub use policy::{
     Backend, Exit, Host, Layer, Mode, Network, Outcome, Policy, Request, Restraints, SandboxSettings, StandIn,

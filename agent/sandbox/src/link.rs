@@ -24,7 +24,7 @@ impl Link {
         let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
         ours.set_nonblocking(true)?;
         let mut command = spawn::command(program, env);
-        command.arg(wire::SERVE).current_dir("/");
+        spawn::detach(command.arg(wire::SERVE).current_dir("/"));
         let process = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         Ok(Link { stream: UnixStream::from_std(ours)?, received: Vec::new(), process })
     }

@@ -126,6 +126,8 @@ impl Sandbox {
 
     fn probe(&self, backend: Backend) -> Result<Backend, String> {
         let mut probe = spawn::command(&self.host.program, &[]);
+        // A Ctrl+C that ended it would pass for a kernel that blocks the back end.
+        spawn::detach(&mut probe);
         let tried = probe.arg(wire::PROBE).stdin(Stdio::null()).output().map_err(|error| error.to_string())?;
         if tried.status.success() { Ok(backend) } else { Err(String::from_utf8_lossy(&tried.stderr).trim().into()) }
     }

@@ -33,11 +33,23 @@ pub struct Scope {
 
 /// A write that did not happen.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{} is {reason}", path.display())]
+#[error("{} is {reason}{}", path.display(), way_round(path))]
 pub struct Refusal {
     pub path: PathBuf,
     /// Completes "PATH is …".
     pub reason: String,
+}
+
+/// Everyday Git commands write its settings in passing, and fail at that alone.
+fn way_round(path: &Path) -> &'static str {
+    match path.ends_with(".git/config") {
+        true => {
+            ". A branch is renamed or deleted all the same. For one command, give a setting as `git -c KEY=VALUE`, a \
+             remote by its address, and a new branch `--no-track`. A lasting change is the user's to make, in their own \
+             shell or after `!` on the screen"
+        }
+        false => "",
+    }
 }
 
 impl Refusal {

@@ -26,6 +26,14 @@ pub(super) fn prepare(
         [verb, name] if verb == "generate" => Ok(Box::new(Generate { cloud, name: name.clone() })),
         [verb, file, line] if verb == "write" && line.contains('=') && !line.contains('\n') && !file.contains('\n') => {
             handles_in(line).try_for_each(|name| check_handle(name, ledger))?;
+            if let Place::Project(path) = workspace.locate(file).place
+                && hwcode_snapshot::is_tracked(&workspace.root, &path)
+            {
+                return Err(format!(
+                    "Not written: Git tracks {file}, so the next commit would hold the secret. Use a file that it does \
+                     not track, such as .env.local."
+                ));
+            }
             Ok(Box::new(Write {
                 cloud,
                 file: file.clone(),
@@ -81,10 +89,7 @@ fn ignore_line(file: &str, workspace: &Workspace) -> Option<String> {
 
 impl Action for Write {
     fn effects(&self) -> Vec<Effect> {
-        let reason = format!(
-            "it puts a secret into {}, where the agent's commands can reach it, and Git if it tracks that file",
-            self.file
-        );
+        let reason = format!("it puts a secret into {}, where the agent's commands can reach it", self.file);
         let mut effects = vec![remote(Class::Change, reason, Asking::Always), Effect::Write(self.file.clone().into())];
         effects.extend(self.ignore.as_ref().map(|_| Effect::Write(self.gitignore.clone())));
         effects

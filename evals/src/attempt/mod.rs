@@ -1,5 +1,6 @@
 //! One go at one task: a fresh clone, its setup, the agent, and the checks.
 
+mod clone;
 mod converse;
 mod judge;
 mod shell;

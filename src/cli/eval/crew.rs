@@ -83,7 +83,7 @@ impl<'a> Entrant<'a> {
         options.set = [preset, task.spec.overrides.clone(), options.set, vec![NO_KNOWLEDGE.into()]].concat();
         options.untrusted |= task.spec.untrusted;
         let mut launcher = Launcher::new(places, options)?;
-        launcher.extensions.is_impersonal = true;
+        launcher.extensions.make_impersonal();
         // The user's MCP servers act on their real project and accounts, which no task may reach.
         launcher.connections = Default::default();
         // The tasks hold their checks and solutions, and the sandbox will know only the attempt's own home.

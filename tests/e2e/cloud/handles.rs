@@ -85,3 +85,15 @@ fn a_password_written_to_the_apps_settings_stays_hidden_in_later_processes() {
     assert_eq!(user.project.read(".gitignore"), "/config/app.env\n");
     assert_eq!(user.project.sh(&format!("grep -rlF {password} ..")), "../project/config/app.env\n");
 }
+
+#[test]
+fn a_password_is_not_written_to_a_file_that_git_tracks() {
+    let user = User::of("aws", |_| prints(json!({})));
+    user.project.write("config/app.env", "PORT=80\n");
+    user.project.sh("git init -q && git add config");
+
+    let results = user.results_of([cloud("secret generate db"), cloud("secret write config/app.env DB={{secret:db}}")]);
+
+    results[1].has("Git tracks config/app.env");
+    assert_eq!(user.project.read("config/app.env"), "PORT=80\n");
+}

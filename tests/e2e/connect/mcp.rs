@@ -85,16 +85,40 @@ fn a_server_that_hangs_dies_or_cannot_start_costs_only_its_own_tools() {
 }
 
 #[test]
-fn an_interrupt_ends_a_call_that_hangs() {
-    let project = with_server(Project::new(), "notes", OFFLINE, "");
-    // The first call starts the server, which an interrupt at that moment would end instead.
-    let _model = project.model([tool("notes", "count", json!({})), tool("notes", "hang", json!({}))]);
-    let running = project.launch("exec go").start();
-    wait_until("the second call starts", || project.logged("tool.started").len() == 2);
+fn an_interrupt_ends_a_server_that_is_starting_or_a_call_that_hangs() {
+    for earlier in [0, 1] {
+        let project = with_server(Project::new(), "notes", OFFLINE, "");
+        let calls = ["count", "hang"][1 - earlier..].iter().map(|name| tool("notes", name, json!({})));
+        let _model = project.model(calls);
+        let running = project.launch("exec go").start();
+        wait_until("the last call starts", || project.logged("tool.started").len() > earlier);
 
-    running.interrupt().exits(130);
+        running.interrupt().exits(130);
 
-    project.log_text().has("it was interrupted");
+        project.log_text().has("it was interrupted");
+    }
+}
+
+#[test]
+fn a_tool_that_is_not_offered_directly_can_be_called_by_its_name_and_is_judged_as_itself() {
+    let project = Project::new().with_settings("guard.deny = ['tool mcp__big__save']");
+    let project = with_server(project, "big", OFFLINE, "--fillers 100");
+    let calls = [("big", "count"), ("big", "save"), ("none", "count")];
+
+    let results = project.results_of("", calls.map(|(server, name)| tool(server, name, json!({}))));
+
+    assert_eq!(results[0], "call 1");
+    results[1].has("tool mcp__big__save");
+    results[2].has("The servers are big");
+}
+
+#[test]
+fn a_server_whose_script_the_model_can_edit_stays_on_this_machine_unless_its_entry_says_more() {
+    let project = Project::new().with("tools/server.py", include_str!("server.py"));
+
+    project.hwcode("mcp add a --project -- python3 tools/server.py").succeeds().has("network: local");
+    project.hwcode("mcp add b -- python3 tools/server.py").succeeds().has("network: local");
+    project.hwcode("mcp add c --network any -- python3 tools/server.py").succeeds().has("network: any");
 }
 
 #[test]
@@ -146,4 +170,8 @@ fn a_servers_prompt_is_a_slash_command() {
     project.launch("").in_terminal(100, 30).shows("scripted").enter("/mcp:notes:review src/cart.py").shows("On it.");
 
     model.last_request().prompt().has("\"review\" from the MCP server \"notes\"").has("src/cart.py");
+    let again = project.model([say("On it.")]);
+    project.hwcode("exec '/mcp:notes:review src/cart.py'").succeeds();
+    assert_eq!(again.last_request().prompt(), model.last_request().prompt());
+    project.hwcode("exec /mcp:notes:reveiw").is_invalid().has("there is no /mcp:notes:reveiw");
 }

@@ -102,11 +102,55 @@ fn neither_the_working_copy_nor_a_later_tag_gives_the_fix_away() {
     project.sh("git commit -qam 'The fix'; git tag v2; echo HOST=canary > .env");
     add_task(&project, "one", &format!("source = {{ git = \"../../..\", commit = \"v1\" }}\n{HAS_FILE}"));
     let own = project.path("sum.sh");
-    let look =
-        format!("at=$(dirname {own}); cat $at/sum.sh $at/.env $at/tools/lint; git -C $at log; git tag; git log --all");
+    let look = format!(
+        "at=$(dirname {own}); cat $at/sum.sh $at/.env $at/tools/lint; git -C $at log; git tag; git log --all; git cat-file --batch --batch-all-objects | tr -d '\\0'"
+    );
     let model = project.model([write("look.sh", &look), shell("sh look.sh"), read(&own), say("Done.")]);
 
     project.hwcode("eval").fails();
 
     model.results().concat().has("installed").has("v1").lacks("v2").lacks("The fix").lacks("$1 + $2").lacks("canary");
+}
+
+#[test]
+fn the_projects_hooks_apply_to_an_eval_and_the_users_own_do_not() {
+    let hooks = |word: &str| format!("version = 1\n[[hooks]]\non = 'after_tool'\nrun = 'echo {word}; false'\n");
+    let project = Project::new().with("../home/.hwcode/hooks.toml", hooks("personal"));
+    let project = project.with(".hwcode/hooks.toml", hooks("shared")).trusted();
+    add_task(&project, "one", HAS_FILE);
+    let model = worker(&project, |_| true);
+
+    project.hwcode("eval").succeeds();
+
+    model.results()[0].has("shared").lacks("personal");
+}
+
+#[test]
+fn a_commit_that_holds_the_solution_is_refused() {
+    let project = Project::new().with("evals/tasks/one/solution.patch", "the answer");
+    add_task(&project, "one", &format!("source = {{ git = \"../../..\" }}\n{HAS_FILE}"));
+    let project = project.in_git();
+    let model = worker(&project, |_| true);
+
+    project.hwcode("eval").fails().has("holds its solution.patch");
+
+    assert!(model.requests().is_empty());
+}
+
+#[test]
+fn submodules_are_checked_out_at_their_commits_from_the_source_or_from_their_address() {
+    let project = sums();
+    project.sh("git init -q ../lib; cd ../lib; echo pinned > a; git add a; git commit -qm a; cd -
+        for name in here away; do git -c protocol.file.allow=always submodule -q add ../lib $name; done
+        git commit -qm 'Add them'; git submodule -q deinit away; git config -f .gitmodules submodule.here.url ../gone
+        git commit -qam 'Move one'; for at in here ../lib; do echo later > $at/a; git -C $at commit -qam later; done");
+    let check =
+        "[[expect]]\nkind = 'command_succeeds'\nargv = ['sh', '-c', 'grep pinned here/a && grep pinned away/a']";
+    add_task(&project, "one", &format!("source = {{ git = \"../../..\" }}\n{check}"));
+    let _model = worker(&project, |_| true);
+
+    project.hwcode("eval").succeeds();
+
+    project.sh("mv ../lib ../elsewhere");
+    project.hwcode("eval").fails().has("cannot check out the submodule away");
 }

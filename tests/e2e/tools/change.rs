@@ -82,10 +82,32 @@ fn a_write_does_not_replace_unread_secrets_or_a_database() {
 
 #[test]
 fn a_write_does_not_replace_an_unread_file_that_no_snapshot_holds() {
-    let project = Project::new().with(".gitignore", "notes/\n").with("notes/a/plan.txt", "mine").with("b.txt", "old");
+    let project = Project::new().with(".gitignore", "notes/\n").with("b.txt", "old").in_git();
+    let project = project.with(".git/info/exclude", "/excluded\n").with("../home/.config/git/ignore", "*.own\n");
+    let project = project.with_settings("guard.allow = ['write ~/outside']");
+    let unkept = ["notes/a/plan.txt", "excluded", "plan.own", "../home/outside/plan.txt"];
+    unkept.iter().for_each(|path| project.write(path, "mine"));
 
-    let results = project.results_of("", [write("notes/a/plan.txt", "new"), write("b.txt", "new")]);
+    let results = project.results_of("", unkept.iter().chain(&["b.txt"]).map(|path| write(path, "new")));
 
-    results[0].has("Git ignores it");
-    assert_eq!([project.read("notes/a/plan.txt"), project.read("b.txt")], ["mine", "new"]);
+    for (path, result) in unkept.iter().zip(results) {
+        result.has("no other copy is kept. Read it first");
+        assert_eq!(project.read(path), "mine");
+    }
+    assert_eq!(project.read("b.txt"), "new");
+}
+
+#[test]
+fn a_part_that_was_read_or_edited_does_not_open_the_rest_of_such_a_file_to_a_write() {
+    let project = Project::new().with(".gitignore", "notes\n").with("notes", "one\ntwo\n");
+    let (glance, replace) = (|| read("notes").with("limit", 1), || write("notes", "new"));
+
+    let results = project.results_of(
+        "",
+        [glance(), replace(), edit("notes", "one", "1"), replace(), read("notes"), glance(), replace()],
+    );
+
+    results[1].has("only a part");
+    results[3].has("only a part");
+    results[6].has("Wrote");
 }

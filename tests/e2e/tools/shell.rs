@@ -128,3 +128,15 @@ fn a_gigabyte_of_output_takes_little_memory_and_its_start_can_be_read_from_a_fil
     model.results()[0].has("1\n2\n3\n").has("bytes left out").has("THE END").lacks("\n15000\n");
     model.results()[1].has("15000\n15001\n");
 }
+
+#[test]
+fn a_git_command_that_would_change_the_settings_is_told_ways_that_work() {
+    let project = Project::new().with("a", "").in_git();
+    let ways = "git -c user.name=Bo commit -q --allow-empty -m b; git fetch -q . HEAD:refs/remotes/up/fix; \
+                git switch -q --no-track -c fix up/fix; git branch -m done; git log -1 --format='%an on %D'";
+
+    let results = project.results_of("", [shell("git remote add up ../up"), shell(ways)]);
+
+    results[0].has("run outside the sandbox").has("git -c KEY=VALUE").has("the user's to make");
+    results[1].has("Bo on HEAD -> done");
+}

@@ -136,6 +136,11 @@ impl Source<'_> {
     }
 
     fn local(&self, command: &str, entry: &Entry) -> Result<Local, String> {
+        let argument = |written: &String| {
+            if written == "." { Ok(self.project.display().to_string()) } else { self.expand(written) }
+        };
+        let (command, args) = (self.expand(command)?, entry.args.iter().map(argument).collect::<Result<Vec<_>, _>>()?);
+        let usual = if self.runs_project_code(&command, &args) { Ceiling::Local } else { Ceiling::Any };
         let confinement = match entry.sandbox {
             Some(false) if self.home.is_none() => {
                 return Err("only your own file can take a server out of the sandbox".into());
@@ -152,16 +157,22 @@ impl Source<'_> {
                     .map_err(|error| error.to_string())?;
                 Some(Confinement {
                     write,
-                    network: entry.network.as_ref().map_or(Ok(Ceiling::Any), ceiling)?,
+                    network: entry.network.as_ref().map_or(Ok(usual), ceiling)?,
                     readable: Vec::new(),
                 })
             }
         };
-        let argument = |written: &String| {
-            if written == "." { Ok(self.project.display().to_string()) } else { self.expand(written) }
-        };
-        let args = entry.args.iter().map(argument).collect::<Result<_, _>>()?;
-        Ok(Local { command: self.expand(command)?, args, env: self.secrets(&entry.env)?, confinement })
+        Ok(Local { command, args, env: self.secrets(&entry.env)?, confinement })
+    }
+
+    /// The model can edit such code, and would then have whatever network the server has.
+    fn runs_project_code(&self, command: &str, args: &[String]) -> bool {
+        const SCRIPTS: [&str; 11] = ["py", "js", "mjs", "cjs", "ts", "mts", "sh", "rb", "php", "go", "jar"];
+        let is_script = |word: &&str| word.rsplit_once('.').is_some_and(|(_, ending)| SCRIPTS.contains(&ending));
+        let scripts = args.iter().flat_map(|arg| arg.split_whitespace().chain([arg.as_str()])).filter(is_script);
+        let (folder, project) = (self.home.unwrap_or(self.project), self.project);
+        let mut files = scripts.chain(command.contains('/').then_some(command)).map(|file| folder.join(file));
+        self.home != Some(project) && files.any(|file| file.starts_with(project) && file.is_file())
     }
 
     fn secrets(&self, written: &BTreeMap<String, Value>) -> Result<Vec<(String, SecretString)>, String> {

@@ -57,6 +57,11 @@ impl Tool for Gateway {
         tool_spec(MCP, &description, &["server", "action"], properties)
     }
 
+    fn forward(&self, name: &str, arguments: &Value) -> Option<Value> {
+        let (server, tool) = name.strip_prefix(MCP)?.strip_prefix("__")?.split_once("__")?;
+        Some(json!({ "server": server, "action": "call", "name": tool, "arguments": arguments }))
+    }
+
     fn prepare(&self, arguments: Value, _: &Workspace) -> Result<Box<dyn Action>, String> {
         let Arguments { server, action, name, arguments } = parse_arguments(arguments)?;
         let arguments: Map<String, Value> = match arguments {

@@ -153,11 +153,17 @@ impl Agent {
                 .to_owned());
         }
         let name = pending.call.name.as_str();
-        let Some((_, tool)) = self.tools.iter().find(|(known, _)| known == name) else {
+        let arguments = arguments_of(&pending.call.arguments);
+        let named = self.tools.iter().find(|(known, _)| known == name).map(|(_, tool)| (tool, None));
+        let gateway = || {
+            let arguments = arguments.as_ref().ok()?;
+            self.tools.iter().find_map(|(_, tool)| Some((tool, Some(tool.forward(name, arguments)?))))
+        };
+        let Some((tool, forwarded)) = named.or_else(gateway) else {
             let known: Vec<_> = self.tools.iter().map(|(known, _)| known.as_str()).collect();
             return Err(format!("There is no tool `{name}`. The tools are {}.", known.join(", ")));
         };
-        let action = tool.prepare(arguments_of(&pending.call.arguments)?, workspace)?;
+        let action = tool.prepare(forwarded.map_or(arguments, Ok)?, workspace)?;
         let (name, effects) = (action.known_as().unwrap_or(name), action.effects());
         let call = Call { tool: name, classes: tool.classes(), effects: &effects, cwd: &workspace.cwd };
         let (grant, question) = match self.door().decide(&call) {

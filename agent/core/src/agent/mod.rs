@@ -410,6 +410,7 @@ impl Agent {
             redactor: self.setup.redactor.clone(),
             shell_timeout: Duration::from_secs(self.setup.settings.shell_timeout_seconds),
             seen: seen.clone(),
+            store: self.store.clone(),
             link: self.link(),
         }
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use futures_util::future::BoxFuture;
 use hwcode_guard::{Effect, is_secret_file};
 use hwcode_model::ToolSpec;
-use hwcode_sandbox::{Located, Place, is_ignored_file};
+use hwcode_sandbox::{Located, Place};
 use hwcode_snapshot::{LineDiff, digest};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -119,8 +119,9 @@ impl Change {
         if diff.len() > DIFF_BYTES {
             diff.replace_range(diff.floor_char_boundary(DIFF_BYTES).., "\n[the rest of the diff is left out]\n");
         }
+        let in_part = matches!(self.text, NewText::Part(_)) && workspace.seen.get(path).is_none_or(|seen| seen.in_part);
         Ok(Output::text(format!("{verb} {}.", workspace.show(path)))
-            .with(Fact::Saw { path: path.clone(), digest: digest(&after) })
+            .with(Fact::Saw { path: path.clone(), digest: digest(&after), in_part })
             .with(Fact::Changed { path: path.clone(), diff }))
     }
 
@@ -132,22 +133,13 @@ impl Change {
             Err(error) => return Err(format!("{error}.")),
         };
         if let (Some(bytes), Some(seen)) = (&before, workspace.seen.get(&self.file.real))
-            && digest(bytes) != *seen
+            && digest(bytes) != seen.digest
         {
             return Err("it has changed since you read it. Read it again first.".to_owned());
         }
         let bytes = before.as_deref().unwrap_or_default();
-        // No snapshot could bring these back.
-        if matches!(self.text, NewText::Whole(_)) && !bytes.is_empty() && !workspace.seen.contains_key(&self.file.real)
-        {
-            if files::looks_binary(bytes) {
-                return Err("it holds binary data. If that is to be lost, remove the file first.".to_owned());
-            } else if is_secret_file(&self.file.real) {
-                return Err("it exists, and may hold the only copy of a secret. Read it first.".to_owned());
-            } else if self.file.real.strip_prefix(&workspace.root).is_ok_and(|it| is_ignored_file(it, &workspace.root))
-            {
-                return Err("it exists and Git ignores it, so no other copy is kept. Read it first.".to_owned());
-            }
+        if matches!(self.text, NewText::Whole(_)) && !bytes.is_empty() {
+            self.check_nothing_is_lost(bytes, workspace)?;
         }
         let original = String::from_utf8_lossy(bytes);
         let real = |text: &str| workspace.redactor.restore(text, &original).map(|text| text.into_owned());
@@ -164,6 +156,27 @@ impl Change {
             }
         };
         Ok((before, after))
+    }
+
+    /// A file is replaced only if the conversation holds all of it, or a snapshot does.
+    fn check_nothing_is_lost(&self, bytes: &[u8], workspace: &Workspace) -> Result<(), String> {
+        let next_step = match workspace.seen.get(&self.file.real) {
+            Some(seen) if !seen.in_part => return Ok(()),
+            Some(_) => {
+                "You have seen only a part of it, so use edit. If the rest is to be lost, remove the file first."
+            }
+            None => "Read it first.",
+        };
+        let why = match &self.file.place {
+            _ if files::looks_binary(bytes) => {
+                return Err("it holds binary data. If that is to be lost, remove the file first.".to_owned());
+            }
+            _ if is_secret_file(&self.file.real) => "may hold the only copy of a secret",
+            Place::Project(path) if !workspace.store.keeps(path) => "Git ignores it, so no other copy is kept",
+            Place::Outside => "lies outside the project, so no other copy is kept",
+            _ => return Ok(()),
+        };
+        Err(format!("it exists, and {why}. {next_step}"))
     }
 
     fn diff(&self, workspace: &Workspace, before: &[u8], after: &[u8]) -> String {

@@ -75,8 +75,10 @@ impl Reading {
         if let Some(media_type) = image_type(&bytes) {
             return picture(media_type, &bytes);
         }
-        let saw = Fact::Saw { path: self.path.clone(), digest: hwcode_snapshot::digest(&bytes) };
-        Ok(Output::text(self.page(&bytes[..], size)?).with(saw))
+        let text = self.page(&bytes[..], size)?;
+        let in_part = size > 0 && (bytes.len() > 4 * PAGE_BYTES || text != files::plain_text(&bytes));
+        let saw = Fact::Saw { path: self.path.clone(), digest: hwcode_snapshot::digest(&bytes), in_part };
+        Ok(Output::text(text).with(saw))
     }
 
     fn page(&self, mut reader: impl BufRead, size: u64) -> io::Result<String> {

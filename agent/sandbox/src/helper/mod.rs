@@ -54,8 +54,6 @@ fn serve() -> io::Result<()> {
 }
 
 fn split(line: &mut Line) -> io::Result<()> {
-    // Without a terminal, nothing below can prompt on it, type into it or be hit by its Ctrl-C.
-    rustix::process::setsid()?;
     close_inherited(line)?;
     let setup: Setup = line.receive()?;
     platform::prepare(setup.backend)?;

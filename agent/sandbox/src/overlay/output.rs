@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::ignored::is_ignored;
+use hwcode_snapshot::is_ignored;
+
 use crate::leftovers::{self, is_lock_file, is_named};
 use crate::{Scope, folder};
 
@@ -28,7 +29,7 @@ pub(super) fn is_private(relative: &Path, is_folder: bool, root: &Path, upper: &
     };
     is_cache(relative, &[root, upper], scope)
         || (is_lock_file(relative) && !root.join(relative).exists() && unwanted())
-        || (is_product && !is_installed(relative) && unwanted() && is_ignored(relative, is_folder, root))
+        || (is_product && !is_installed(relative) && unwanted() && is_ignored(root, relative, is_folder))
 }
 
 /// A package's `dist` is the package, not something that was built here.

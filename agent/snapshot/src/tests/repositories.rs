@@ -145,3 +145,28 @@ fn head_is_known_before_the_first_commit_after_packing_and_when_detached() {
     project.git("checkout --detach");
     assert_eq!(head(&project.root), Some(Head { branch: None, commit: Some(project.git("rev-parse HEAD")) }));
 }
+
+#[test]
+fn the_store_says_that_it_keeps_exactly_what_a_capture_holds() {
+    let project = Project::committed(IGNORED_BUT_TRACKED);
+    project.git("init nested");
+    let files = [
+        (".git/info/exclude", "/mine\n"),
+        ("mine/a", ""),
+        ("new.log", ""),
+        ("vendor/lib/new", ""),
+        ("src/.gitignore", "!*.log\nlocal\n"),
+        ("src/a.log", ""),
+        ("src/deep/local", ""),
+        ("nested/.git/info/exclude", "own\n"),
+        ("nested/own", ""),
+        ("nested/a.log", ""),
+    ];
+    files.iter().for_each(|(path, content)| project.write(path, content));
+
+    let captured = project.captured_paths();
+
+    for (path, _) in files.iter().chain(IGNORED_BUT_TRACKED) {
+        assert_eq!(project.store.keeps(Path::new(path)), captured.iter().any(|kept| kept == path), "{path}");
+    }
+}
