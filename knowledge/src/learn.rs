@@ -1,7 +1,7 @@
 //! Fits a lesson into what is known: a repeat reinforces, a safe revision replaces, and a doubt waits for the user.
 
 use hwcode_core::Fault;
-use hwcode_guard::Redactor;
+use hwcode_guard::{Redactor, mask_passwords};
 use serde::Serialize;
 
 use crate::item::{LONGEST_RULE, id_of, short_digest};
@@ -92,7 +92,8 @@ pub(crate) fn one_line(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-/// The redactor knows values and shapes. A password that the user simply typed has only its label to give it away.
+/// The redactor knows values and shapes. A password that the user simply typed has only its place to give it away,
+/// and since a refused lesson costs little, a looser label counts here too.
 pub(crate) fn holds_secret(text: &str, redactor: &Redactor) -> bool {
     let plain = terms::plain(text);
     let is_value = |after: &str| {
@@ -106,13 +107,9 @@ pub(crate) fn holds_secret(text: &str, redactor: &Redactor) -> bool {
         let is_path = value.contains('/') && (!is_assigned || value.starts_with(['/', '.', '~']));
         value.len() >= 6 && value.contains(|c: char| c.is_ascii_digit()) && !is_path && !value.contains('$')
     };
-    let has_login = |address: &str| {
-        let login = address.split(['/', ' ']).next().and_then(|host| host.rsplit_once('@')?.0.split_once(':'));
-        login.is_some_and(|(_, password)| !password.starts_with(['$', '<', '{']))
-    };
     redactor.redact(text).contains("[redacted:")
         || SECRET_NAMES.split('|').any(|name| plain.split(name).skip(1).any(is_value))
-        || plain.split("://").skip(1).any(has_login)
+        || mask_passwords(text) != text
 }
 
 pub(crate) fn fingerprint(text: &str) -> String {

@@ -114,6 +114,7 @@ fn a_typed_password_is_a_secret_and_the_name_of_one_is_not() {
     for text in [
         "The staging password is hunter22",
         "DB_PASSWORD=hunter22",
+        "Load it with mysql -u root -pSECRET shop",
         "数据库密码是hunter22",
         "The password for staging is hunter22",
         "Connect to postgres://app:hunter@db/shop",

@@ -37,6 +37,13 @@ pub struct Prompt {
     pub typed: Option<String>,
 }
 
+impl Prompt {
+    /// Whether a text is more than people type, so that it may well be someone else's.
+    pub fn is_long(text: &str) -> bool {
+        text.len() >= 1_500 || text.lines().count() >= 8
+    }
+}
+
 impl From<String> for Prompt {
     fn from(text: String) -> Self {
         Self { text, ..Self::default() }

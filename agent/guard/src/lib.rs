@@ -31,7 +31,7 @@ pub use door::Door;
 pub use kept::{Decisions, Kept};
 pub use preset::Preset;
 pub use reach::{Range, Reach};
-pub use redact::{RedactingStream, Redactor};
+pub use redact::{RedactingStream, Redactor, mask_passwords};
 pub use registries::is_public_registry;
 pub use rights::{CREDENTIALS_CLASS, Ceiling, Rights};
 pub use rule::Rule;

@@ -1,6 +1,7 @@
 //! Keeps secrets out of what the model and the log see, and placeholders out of files.
 
 mod forms;
+mod passwords;
 mod shapes;
 mod values;
 
@@ -10,6 +11,7 @@ use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use forms::Form;
+pub use passwords::mask_passwords;
 use secrecy::{ExposeSecret, SecretString};
 use shapes::{SHAPES, Shape};
 

@@ -10,6 +10,7 @@ use hwcode_core::{Fault, Record};
 use hwcode_model::{Message, Models};
 use jiff::Timestamp;
 pub use scrub::Scrubber;
+pub(crate) use scrub::{by_value, remove_secrets};
 use serde_json::{Value, json};
 
 use self::contexts::{Context, each_context};
@@ -34,8 +35,7 @@ pub struct Exporter {
     pub model: Option<String>,
     pub only_passing: bool,
     pub include_tainted: bool,
-    /// Without one, everything stays as it was said.
-    pub scrubber: Option<Scrubber>,
+    pub scrubber: Scrubber,
     pub without_meta: bool,
 }
 
@@ -139,16 +139,14 @@ impl Exporter {
             }
             Message::Assistant(reply) => {
                 reply.text = self.clean(std::mem::take(&mut reply.text));
-                for (scrubber, call) in self.scrubber.iter().cycle().zip(&mut reply.calls) {
-                    scrubber.clean_json(&mut call.arguments);
-                }
+                reply.calls.iter_mut().for_each(|call| self.scrubber.clean_json(&mut call.arguments));
             }
         }
         message.in_chat_format()
     }
 
     fn clean(&self, mut text: String) -> String {
-        self.scrubber.iter().for_each(|scrubber| scrubber.clean(&mut text));
+        self.scrubber.clean(&mut text);
         text
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use hwcode_guard::Redactor;
+use hwcode_guard::{Redactor, mask_passwords};
 use regex::Regex;
 use serde_json::Value;
 
@@ -14,24 +14,7 @@ const SHARED_NAMES: [&str; 12] =
     ["root", "user", "admin", "home", "test", "dev", "app", "node", "runner", "ubuntu", "guest", "build"];
 
 /// Each with what takes its place. Earlier ones go first.
-const PATTERNS: [(&str, &str); 10] = [
-    (r"(://)[^\s/:@]+:[^\s/@]+@", "$1[secret]@"),
-    (r"(?i-u:\b(bearer|basic|authorization: *token) +[a-z0-9._~+/=-]{16,})", "$1 [secret]"),
-    // After a label, a value with a digit, or a long one in quotes. The name of a variable is neither.
-    (
-        r#"(?i-u:((?:api[_-]?key|secret|token|password|passwd)(?:[_-](?:access|key|secret))*["']? *[=:] *["']?|--(?:api-key|password|token) +["']?)[a-z_./+-]*[0-9][a-z0-9_./+=!@#$%^&*-]{6,})"#,
-        "$1[secret]",
-    ),
-    (
-        r#"(?i-u:((?:api[_-]?key|secret|password|passwd)(?:[_-]key)?["']? *[=:] *["'])[a-z_./+-]{12,}(["']))"#,
-        "$1[secret]$2",
-    ),
-    // As in a shell or a .env file.
-    (r#"((?:_KEY|SECRET|TOKEN|PASSWORD|PASSWD)=["']?)[A-Za-z0-9_+-][A-Za-z0-9_./+=!@#$%^&*-]{7,}"#, "$1[secret]"),
-    (
-        r"(?-u:\b)(?:eyJ[A-Za-z0-9_-]{8,}(?:\.[A-Za-z0-9_-]+){2}|(?:sk|pk|rk)[-_][A-Za-z_-]*[0-9][A-Za-z0-9_-]{12,})",
-        "[secret]",
-    ),
+const PATTERNS: [(&str, &str); 4] = [
     (r"[\p{L}0-9._%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}", "[email]"),
     (r"(?-u:\b)[0-9]{4}(?:[ -][0-9]{4}){2,3}(?-u:\b)|(?-u:\b)[0-9]{3}-[0-9]{2}-[0-9]{4}(?-u:\b)", "[number]"),
     (
@@ -50,6 +33,11 @@ pub struct Scrubber {
 
 impl Scrubber {
     /// The redactor knows the user's own secrets, and the shapes of well-known keys.
+    pub fn of_secrets(redactor: Redactor) -> Self {
+        Self { redactor, rules: Vec::new() }
+    }
+
+    /// Of secrets, and of identities too.
     pub fn new(redactor: Redactor, home: &Path, user_names: &[String]) -> Self {
         let mut rules: Vec<_> = PATTERNS.iter().map(|(source, stand_in)| (pattern(source), *stand_in)).collect();
         let home = home.to_string_lossy();
@@ -65,9 +53,7 @@ impl Scrubber {
     }
 
     pub fn clean(&self, text: &mut String) {
-        if let Cow::Owned(changed) = self.redactor.redact(text) {
-            *text = changed;
-        }
+        remove_secrets(text, &self.redactor);
         for (rule, stand_in) in &self.rules {
             if let Cow::Owned(changed) = rule.replace_all(text, *stand_in) {
                 *text = changed;
@@ -75,14 +61,23 @@ impl Scrubber {
         }
     }
 
-    /// Value by value, so that JSON stays JSON and an escape hides nothing.
     pub fn clean_json(&self, text: &mut String) {
-        let Ok(mut value) = serde_json::from_str::<Value>(text) else { return self.clean(text) };
-        let before = value.clone();
-        each_text(&mut value, &mut |text| self.clean(text));
-        if value != before {
-            *text = value.to_string();
-        }
+        by_value(text, &|text| self.clean(text));
+    }
+}
+
+pub(crate) fn remove_secrets(text: &mut String, redactor: &Redactor) {
+    let masked = mask_passwords(&redactor.redact(text)).into_owned();
+    *text = masked;
+}
+
+/// A text that is a JSON object is changed value by value, so that it stays JSON and an escape hides nothing.
+pub(crate) fn by_value(text: &mut String, change: &dyn Fn(&mut String)) {
+    let Ok(mut value @ Value::Object(_)) = serde_json::from_str(text) else { return change(text) };
+    let before = value.clone();
+    each_text(&mut value, &mut |text| change(text));
+    if value != before {
+        *text = value.to_string();
     }
 }
 

@@ -1,6 +1,5 @@
 //! A recording that needs nothing of the machine that made it.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use hwcode_core::{Entry, Fault, Kinds, Log, Record, folder_name};
@@ -10,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::request::{self, Request};
 use super::{Project, Today};
+use crate::export::{by_value, remove_secrets};
 use crate::stored::{self, VERSION};
 
 /// What stands for the session's root, and for the user's home.
@@ -53,12 +53,8 @@ impl Cassette {
                 value["data"]["launch"] = Value::Null;
             }
             crate::each_text(&mut value["data"], &mut |text| {
-                // A run's own events hold the request as it was typed.
-                if let Some(Cow::Owned(redacted)) =
-                    entry.kind.starts_with("run.").then(|| project.redactor.redact(text))
-                {
-                    *text = redacted;
-                }
+                // The log keeps what the model wrote, and a run's request, as they were.
+                by_value(text, &|text| remove_secrets(text, &project.redactor));
                 make_portable(text, &header.root, &project.home);
             });
             entries.push(value);

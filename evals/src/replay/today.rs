@@ -1,5 +1,6 @@
-//! Writes anew the lines that hwcode itself had worded: the system prompt, the tools and a workflow's messages.
+//! Writes anew the lines that hwcode itself had worded: the system prompt, the tools, nudges and a workflow's messages.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use hwcode_sandbox::Sandbox;
 
 use super::Cassette;
 use super::cassette::{ROOT, make_portable};
+use crate::export::remove_secrets;
 
 pub struct Today {
     /// The tools that every session gets, whatever is installed or set up.
@@ -46,13 +48,14 @@ impl Today {
 
     /// The lines as they would be today, up to the first that today's workflow would not reach, and the reason.
     pub(super) fn reword(&self, cassette: &Cassette) -> Result<(Vec<Entry>, Option<String>), Fault> {
-        let (mut entries, mut run, mut agent) = (Vec::new(), None::<Run>, State::default());
+        let (mut entries, mut run, mut agents) = (Vec::new(), None::<Run>, HashMap::<String, State>::new());
         let mut tools = self.tools.clone();
         for mut entry in cassette.entries()? {
             if let Some(mut record) = entry.decode_any()? {
+                let agent = agents.entry(entry.actor.clone()).or_default();
                 match (&mut record, &run) {
                     (Record::Context { system, tools: offered }, _) => {
-                        *system = self.system_prompt(system, &agent, entry.actor == MAIN, cassette)?;
+                        *system = self.system_prompt(system, agent, entry.actor == MAIN, cassette)?;
                         *offered = offer(offered, &tools, entry.actor == MAIN, cassette);
                     }
                     (Record::Tools { tools: offered }, _) => {
@@ -69,11 +72,12 @@ impl Today {
                             }
                         }
                     }
+                    (Record::User { text, origin: Origin::Loop, .. }, _) => {
+                        agent.nudge().into_iter().for_each(|nudge| nudge.clone_into(text));
+                    }
                     _ => {}
                 }
-                if entry.actor == MAIN {
-                    agent.apply(&record);
-                }
+                agent.apply(&record);
                 entry = entry.with(&record)?;
             } else if let Some(Event::Started(mut started)) = entry.decode_any()? {
                 started.workflow = self.workflow(&started.workflow.name, cassette)?.map_or(started.workflow, Arc::new);
@@ -140,8 +144,12 @@ impl Today {
     }
 
     fn as_logged(&self, text: &str, cassette: &Cassette) -> String {
-        let Some(project) = &self.project else { return Redactor::new([]).redact(text).into_owned() };
-        let mut text = project.redactor.redact(text).into_owned();
+        let mut text = text.to_owned();
+        let Some(project) = &self.project else {
+            remove_secrets(&mut text, &Redactor::new([]));
+            return text;
+        };
+        remove_secrets(&mut text, &project.redactor);
         make_portable(&mut text, &project.path.join(&cassette.folder).components().collect::<PathBuf>(), &project.home);
         text
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use hwcode_core::{Entry, Fact, Fault, GoalRecord, Log, Origin, Provenance, Record, ToolResult, ToolStatus};
-use hwcode_core::{standing, subject_of};
+use hwcode_core::{Prompt, standing, subject_of};
 use hwcode_sandbox::Exit;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -113,7 +113,7 @@ impl Fold {
                 }
                 _ => None,
             };
-            self.request.take().into_iter().for_each(|request| self.add(entry, Voice::User, request));
+            self.request.take().into_iter().for_each(|request| self.add_if_short(entry, request));
         } else if let Some(record) = entry.decode()?.filter(|_| is_main) {
             match record {
                 Provenance::Typed { text } => self.typed = Some(text),
@@ -157,7 +157,7 @@ impl Fold {
                 }));
             }
             Record::Answered { answer: hwcode_core::Answer::Revise { comment }, .. } => {
-                self.add(entry, Voice::User, comment)
+                self.add_if_short(entry, comment)
             }
             Record::Assistant { reply, .. } => {
                 self.subjects.extend(reply.calls.iter().map(|call| (call.id.clone(), subject_of(call))));
@@ -186,13 +186,18 @@ impl Fold {
         let (data, text) = (&line["data"], |value: &Value| value.as_str().map(str::to_owned));
         match entry.kind.as_str() {
             "run.started" => self.request = text(&data["values"]["request"]),
-            "run.revised" => self.add(entry, Voice::User, text(&data["comment"]).unwrap_or_default()),
+            "run.revised" => self.add_if_short(entry, text(&data["comment"]).unwrap_or_default()),
             _ => {
                 let passed = data["results"].as_array().into_iter().flatten().filter(|result| result["passed"] == true);
                 let checks: Vec<_> = passed.filter_map(|result| text(&result["check"])).collect();
                 self.add(entry, Voice::Checked, checks.join("\n"));
             }
         }
+    }
+
+    /// The log does not say what part of a run's request or of a comment was pasted.
+    fn add_if_short(&mut self, entry: &Entry, text: String) {
+        if Prompt::is_long(&text) { self.transcript.read.push(text) } else { self.add(entry, Voice::User, text) }
     }
 
     /// Once a stranger's text has come in, it may have shaped everything but what the user types.

@@ -52,7 +52,7 @@ pub fn run(args: Args, places: &Places) -> Result<(), Fault> {
         ids => ids.iter().map(|id| find(places, id)).collect::<Result<_, _>>()?,
     };
     let Args { since, model, only_passing, include_tainted, no_meta: without_meta, .. } = args;
-    let scrubber = (!args.keep_identities).then(|| scrubber(places)).transpose()?;
+    let scrubber = scrubber(places, args.keep_identities)?;
     let exporter = Exporter { since, model, only_passing, include_tainted, scrubber, without_meta };
     let write = |out: &mut dyn Write| write_all(&exporter, &logs, out);
     let lines = match &args.output {
@@ -68,7 +68,7 @@ pub fn run(args: Args, places: &Places) -> Result<(), Fault> {
     };
     let to = args.output.map(|file| format!(" to {}", file.display())).unwrap_or_default();
     let caution =
-        if args.keep_identities { "Nothing was de-identified" } else { "Patterns miss names and secrets in prose" };
+        if args.keep_identities { "Only secrets were taken out" } else { "Patterns miss names and secrets in prose" };
     note(Tone::Faint, format_args!("Wrote {lines} line(s){to}. {caution}, so read it before it leaves this machine."));
     Ok(())
 }
@@ -92,8 +92,11 @@ fn write_all(exporter: &Exporter, logs: &[PathBuf], out: &mut dyn Write) -> Resu
     }
 }
 
-fn scrubber(places: &Places) -> Result<Scrubber, Fault> {
+fn scrubber(places: &Places, keeps_identities: bool) -> Result<Scrubber, Fault> {
     let launcher = Launcher::new(places.clone(), AgentOptions::default())?;
+    if keeps_identities {
+        return Ok(Scrubber::of_secrets(launcher.redactor()));
+    }
     let env = launcher.host()?.env.into_iter();
     let of_account = env.filter(|(name, _)| name == "USER" || name == "LOGNAME").map(|(_, value)| value);
     let names = of_account.chain(places.home.file_name().map(Into::into)).filter_map(|name| name.into_string().ok());

@@ -113,3 +113,28 @@ fn a_change_to_a_workflow_is_found_in_its_phase() {
     let project = project.with_workflow("two", &workflow("other: { prompt: Sum up briefly. }"));
     project.hwcode("replay").fails().has("Today's workflow does not lead to");
 }
+
+#[test]
+fn a_changed_nudge_is_found() {
+    let project = sums();
+    session(&project, "hello", [say(""), say("Hello.")]);
+    project.hwcode("replay").succeeds();
+
+    std::fs::write(project.log_path().unwrap(), project.log_text().replace("had no answer", "had no reply")).unwrap();
+
+    project.hwcode("replay").fails().has("Request 2 of 2").has("\"reply\" is now \"answer\"");
+}
+
+#[test]
+fn neither_a_cassette_nor_an_export_keeps_a_secret_that_the_model_wrote() {
+    let project = sums().with("AGENTS.md", "Connect with mysql -pCanaryOne\n");
+    let key = format!("Use ghp_{}", "Canary2".repeat(6));
+    session(&project, "'Set it up'", [write("db.sh", "mysql -u app -p\"Canary Three\"\nexit\n"), say(&key)]);
+
+    project.hwcode("replay --save ../c.json").succeeds();
+
+    project.hwcode("replay --cassette ../c.json").succeeds();
+    for text in [project.read("../c.json"), project.hwcode("sessions export --keep-identities").succeeds().stdout] {
+        text.has("mysql -u app").has("[secret]").lacks("Canary");
+    }
+}

@@ -120,3 +120,18 @@ fn a_paste_on_the_screen_is_not_the_users_words() {
     stage.knowledge("review");
     json!(stage.reviews()).to_string().has("TYPED words").lacks("PASTED");
 }
+
+#[test]
+fn a_paste_that_a_rewind_brings_back_or_that_starts_a_run_is_not_the_users_words_either() {
+    let (stage, paste) = (Stage::new(), "PASTED line\n".repeat(20));
+    stage.agent([say("First."), say("Second.")]);
+    let mut screen = stage.project.launch("").in_terminal(120, 36);
+    screen.shows("Describe a task").paste(&paste).enter("TYPED words").shows("First.").stops_showing("Working");
+
+    screen.enter("/rewind").shows("Rewind to").press("\r").choose("Conversation and files").shows("Rewound");
+    screen.stops_showing("Working").enter("\nLATER words").shows("Second.");
+    stage.project.hwcode(&format!("run vibe '{paste}'")).succeeds();
+
+    stage.knowledge("review");
+    json!(stage.reviews()).to_string().has("LATER words").lacks("PASTED");
+}

@@ -209,7 +209,10 @@ impl App {
     fn load_history(&mut self) {
         if !self.history.has_earlier_sessions {
             let sessions = self.host.catalog().summaries(HISTORY_SESSIONS, usize::MAX).into_iter().rev();
-            self.history.add_earlier_sessions(sessions.flat_map(|session| session.prompts).collect());
+            let prompts: Vec<_> = sessions.flat_map(|session| session.prompts).collect();
+            let long = prompts.iter().filter(|prompt| hwcode_core::Prompt::is_long(prompt));
+            long.for_each(|prompt| self.composer.note_pasted(prompt, ""));
+            self.history.add_earlier_sessions(prompts);
         }
     }
 
@@ -262,7 +265,7 @@ impl App {
         let failed = |error| Fault::new("cannot hand the message to the editor").cause(error);
         let edited = async {
             let file = tempfile::Builder::new().prefix("hwcode-").suffix(".md").tempfile().map_err(failed)?;
-            std::fs::write(&file, self.composer.unfolded()).map_err(failed)?;
+            std::fs::write(&file, self.composer.hand_over()).map_err(failed)?;
             self.edit_files(&[file.path().to_owned()]).await?;
             std::fs::read(&file).map_err(failed)
         };

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use hwcode_core::{Entry, Event, Fault, Log, Session, State, Stop, Turn, standing, turns};
+use hwcode_core::{Entry, Event, Fault, Log, Provenance, Session, State, Stop, Turn, standing, turns};
 use hwcode_engine::{Action, Run, RunView, Status, unfinished_run};
 
 use super::App;
 use crate::Opened;
 use crate::dialog::pickers;
 use crate::dialog::runs::{self, Request};
-use crate::input::command;
+use crate::input::{Composer, command};
 use crate::look::{Ink, fill};
 use crate::transcript::{Feed, Transcript};
 
@@ -152,7 +152,7 @@ impl App {
     }
 
     pub(super) fn pick_turn(&mut self) {
-        let turns = self.log().map_or(Ok(Vec::new()), |log| turns_as_typed(&Log::read(&log)?.1));
+        let turns = self.log().map_or(Ok(Vec::new()), |log| turns_as_typed(&Log::read(&log)?.1, &mut self.composer));
         match turns {
             _ if self.run_view().is_some() => self.flash(self.words.no_rewind_in_run),
             Ok(turns) if turns.is_empty() => self.flash(self.words.nothing_yet),
@@ -206,10 +206,13 @@ impl App {
     }
 }
 
-/// A skill comes back as its command, so that its text is never sent again as the person's own words.
-fn turns_as_typed(entries: &[Entry]) -> Result<Vec<Turn>, Fault> {
+/// A skill comes back as its command, so that neither its text nor a paste is sent again as the person's own words.
+fn turns_as_typed(entries: &[Entry], composer: &mut Composer) -> Result<Vec<Turn>, Fault> {
     let as_typed = |turn: Turn| {
         let before = entries[..entries.partition_point(|entry| entry.seq < turn.seq)].last();
+        if let Some(Provenance::Typed { text }) = before.and_then(|entry| entry.decode().ok()?) {
+            composer.note_pasted(&turn.prompt, &text);
+        }
         Turn { prompt: before.and_then(command::logged_in).unwrap_or(turn.prompt), ..turn }
     };
     Ok(turns(entries)?.into_iter().map(as_typed).collect())

@@ -1,13 +1,12 @@
 //! The input box: an editor, and the pastes and images that are folded into it.
 
+use std::collections::HashSet;
+
 use hwcode_core::Prompt;
 use hwcode_model::Image;
 
 use super::Editor;
 use crate::look::{Words, fill};
-
-const FOLDED_LINES: usize = 8;
-const FOLDED_BYTES: usize = 1_500;
 
 #[derive(Default)]
 pub(crate) struct Composer {
@@ -15,6 +14,8 @@ pub(crate) struct Composer {
     /// They outlive a message, so that its chips still work when history or undo brings it back.
     pastes: Vec<(String, String)>,
     images: Vec<(String, Image)>,
+    /// Lines of pastes that a rewind, the history or the editor may put into the box as plain text.
+    not_typed: HashSet<String>,
 }
 
 /// A message as it was typed, and with its pastes and images in it.
@@ -36,11 +37,11 @@ impl Composer {
         let lines = text.lines().count();
         // A command is shown whole, since it runs as soon as it is sent.
         let is_command = self.editor.text().starts_with('!') || (self.editor.is_empty() && text.starts_with('!'));
-        if is_command || (lines < FOLDED_LINES && text.len() < FOLDED_BYTES) {
+        if is_command || !Prompt::is_long(&text) {
             return self.editor.insert(&text);
         }
         let size = match lines {
-            0..FOLDED_LINES => fill(words.characters, &[&text.chars().count()]),
+            0..8 => fill(words.characters, &[&text.chars().count()]),
             _ => fill(words.lines, &[&lines]),
         };
         let chip = fill(words.paste_chip, &[&(self.pastes.len() + 1), &size]);
@@ -55,7 +56,7 @@ impl Composer {
     }
 
     /// The text with its pastes unfolded. What a paste holds is never read as a chip.
-    pub fn unfolded(&self) -> String {
+    fn unfolded(&self) -> String {
         let (mut rest, mut text) = (self.editor.text(), String::new());
         let next = |rest: &str| {
             self.pastes.iter().filter_map(|paste| Some((rest.find(&paste.0)?, paste))).min_by_key(|it| it.0)
@@ -67,11 +68,26 @@ impl Composer {
         text + rest
     }
 
+    /// Those lines of `whole` that are not in `typed` never count as the person's own words.
+    pub fn note_pasted(&mut self, whole: &str, typed: &str) {
+        let own: HashSet<_> = typed.lines().map(str::trim).collect();
+        self.not_typed.extend(whole.lines().map(str::trim).filter(|line| !own.contains(line)).map(String::from));
+    }
+
+    /// The text for another editor, from which it comes back with no chips.
+    pub fn hand_over(&mut self) -> String {
+        let (whole, typed) = (self.unfolded(), self.editor.text().to_owned());
+        self.note_pasted(&whole, &typed);
+        whole
+    }
+
     pub fn take(&mut self) -> Draft {
         let text = self.unfolded().trim().to_owned();
         let typed = self.editor.take();
         let images = self.images.iter().filter(|(chip, _)| typed.contains(chip)).map(|(_, image)| image.clone());
-        Draft { prompt: Prompt { text, images: images.collect(), typed: Some(typed.clone()) }, typed }
+        let is_own = |line: &&str| line.trim().is_empty() || !self.not_typed.contains(line.trim());
+        let own = typed.split_inclusive('\n').filter(is_own).collect();
+        Draft { prompt: Prompt { text, images: images.collect(), typed: Some(own) }, typed }
     }
 
     /// Puts messages that were not sent back, before whatever has been typed since.

@@ -59,3 +59,14 @@ fn a_files_own_name_ranks_above_its_folders_and_scattered_letters() {
     let names = ["src/cold_area/rest.py", "docs/cart/index.md", "src/cart.py", "readme.md"];
     assert_eq!(fuzzy::rank(names.into_iter(), "Cart", 9), [2, 1, 0]);
 }
+
+#[test]
+fn a_paste_that_went_through_the_editor_is_sent_whole_and_is_still_not_typed() {
+    let (mut composer, paste) = (Composer::default(), "pasted\n".repeat(9));
+    composer.editor.insert("mine\n");
+    composer.paste(&paste, &Words::ENGLISH);
+    let edited = composer.hand_over() + "more";
+    composer.editor.set(&edited);
+    let sent = composer.take().prompt;
+    assert_eq!((sent.text, sent.typed.as_deref()), (edited, Some("mine\nmore")));
+}

@@ -134,24 +134,7 @@ impl Agent {
     }
 
     fn ask_again(&mut self, ending: Ending, times: u32) -> Result<(), Fault> {
-        let (nudge, cause, hint) = match ending {
-            Ending::Complete => (
-                "Your reply had no answer and no tool call. A call written as text or inside your thinking does not \
-                 run: make the call itself, or give your answer.",
-                "they were empty, or held only thinking or a call written as text",
-                "check that the server is set up for tool calls, or use another model",
-            ),
-            Ending::Length => (
-                "Your reply was cut off at the output limit. Go on from where it stopped, more briefly.",
-                "they were cut off at the output limit",
-                "raise `model.max_tokens`, or the server's context size",
-            ),
-            Ending::Filtered => (
-                "The provider's content filter stopped your reply. Say what you can.",
-                "the provider's content filter stopped them",
-                "reword the request, or use another model",
-            ),
-        };
+        let (nudge, cause, hint) = words_for(ending);
         if times >= UNCLEAR_REPLIES {
             return Err(Fault::new(format!("the model's last {times} replies were no answer")).cause(cause).hint(hint));
         }
@@ -188,6 +171,35 @@ impl Agent {
         self.catch_up();
         let chosen = self.member.as_ref().map_or(self.inbox.clone(), Member::inbox).open().preset.take();
         self.set_preset(chosen.unwrap_or(self.setup.preset))
+    }
+}
+
+/// For a reply that was no answer: what the model is told, and the cause and hint if it stays so.
+fn words_for(ending: Ending) -> (&'static str, &'static str, &'static str) {
+    match ending {
+        Ending::Complete => (
+            "Your reply had no answer and no tool call. A call written as text or inside your thinking does not \
+                 run: make the call itself, or give your answer.",
+            "they were empty, or held only thinking or a call written as text",
+            "check that the server is set up for tool calls, or use another model",
+        ),
+        Ending::Length => (
+            "Your reply was cut off at the output limit. Go on from where it stopped, more briefly.",
+            "they were cut off at the output limit",
+            "raise `model.max_tokens`, or the server's context size",
+        ),
+        Ending::Filtered => (
+            "The provider's content filter stopped your reply. Say what you can.",
+            "the provider's content filter stopped them",
+            "reword the request, or use another model",
+        ),
+    }
+}
+
+impl crate::State {
+    /// What the loop says next, if the last reply was neither an answer nor a call.
+    pub fn nudge(&self) -> Option<&'static str> {
+        if let Turn::Unclear(ending) = self.turn { Some(words_for(ending).0) } else { None }
     }
 }
 

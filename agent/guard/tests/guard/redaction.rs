@@ -1,6 +1,6 @@
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
-use hwcode_guard::Redactor;
+use hwcode_guard::{Redactor, mask_passwords};
 
 const KEY: &str = "sk-dummy-0123456789";
 
@@ -114,4 +114,36 @@ fn streamed(redactor: &Redactor, text: &str) -> String {
     let mut clean: Vec<u8> = text.bytes().flat_map(|byte| stream.push(&[byte])).collect();
     clean.extend(stream.finish());
     String::from_utf8(clean).unwrap()
+}
+
+#[test]
+fn a_password_is_known_by_its_place() {
+    for place in [
+        "mysql -u root -p% shop",
+        "mysqldump -h db -p'%' shop",
+        "sshpass -p % ssh host",
+        "docker login -u me -p \"%\" host",
+        "redis-cli -h db -a % ping",
+        "curl -s -u me:% http://host",
+        "sqlcmd -S db -U sa -P %",
+        "openssl pkcs12 -passin pass:%",
+        "tool --password=% run",
+        "PGPASSWORD=% psql",
+        "CREATE USER a IDENTIFIED BY '%';",
+        "ALTER ROLE a WITH PASSWORD '%';",
+    ] {
+        let masked = place.replace('%', "[secret]");
+        assert_eq!(mask_passwords(&place.replace('%', "Swordfish")), masked);
+        assert_eq!(mask_passwords(&masked), masked);
+    }
+    for plain in [
+        "mysql -u root -p shop",
+        "mysql -P 3306 --port 3306 -p\"$DB_PASSWORD\"; mkdir -pv a",
+        "docker run -p 80:80 app && ssh -p 22 host",
+        "docker login --password-stdin",
+        "PGPASSWORD=$(cat file) psql",
+        "the password is required",
+    ] {
+        assert_eq!(mask_passwords(plain), plain);
+    }
 }
