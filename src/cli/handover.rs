@@ -29,6 +29,9 @@ pub struct ExportArgs {
 pub struct ImportArgs {
     /// What `hwcode runs export` wrote
     file: PathBuf,
+    /// The file's SHA-256, as the export printed it; needed once a gate has been approved
+    #[arg(long)]
+    digest: Option<String>,
     /// The workflow's file, if the run was started by path
     #[arg(long, value_name = "PATH")]
     workflow: Option<String>,
@@ -55,11 +58,25 @@ pub struct ReportArgs {
 
 pub fn export(args: &ExportArgs, log: &Path, places: &Places) -> Result<(), Fault> {
     let bundle = Bundle::export(log, &places.state)?;
-    args.output.as_ref().map_or_else(|| text::json(&bundle), |path| save(path, &serde_json::json!(bundle).to_string()))
+    let json = serde_json::json!(bundle).to_string();
+    // A terminal could take these for commands, and JSON has them only inside strings.
+    let escape = |c: char| format!("\\u{:04x}", u32::from(c));
+    let json =
+        ('\u{7f}'..='\u{9f}').fold(json, |json, c| if json.contains(c) { json.replace(c, &escape(c)) } else { json });
+    match &args.output {
+        Some(path) => save(path, &json)?,
+        None => {
+            writeln!(std::io::stdout(), "{json}").map_err(|error| Fault::io("write to", Path::new("stdout"), &error))?
+        }
+    }
+    let digest = hwcode_snapshot::digest((json + "\n").as_bytes());
+    note(Tone::Faint, format_args!("To take it up: hwcode runs import FILE --digest {digest}"));
+    Ok(())
 }
 
 pub fn import(args: &ImportArgs, places: &Places) -> Result<(), Fault> {
     let bundle = Bundle::read(&args.file)?;
+    bundle.check_vouched(args.digest.as_deref())?;
     let launcher = Launcher::new(places.clone(), AgentOptions::default())?;
     let workflow = launcher.workflow(&args.workflow.clone().map_or_else(|| bundle.workflow(), Ok)?)?;
     let (view, files) = bundle.import(&workflow, &places.cwd, &catalog(places), &places.state)?;

@@ -119,8 +119,12 @@ impl Goal {
         let policy = agent.workflow_policy();
         let timeout = Duration::from_secs(agent.settings().shell_timeout_seconds);
         for command in &self.aim.checks {
-            let request =
-                Request { script: command.clone(), cwd: agent.header().cwd.clone(), env: Vec::new(), timeout };
+            let request = Request {
+                script: crate::Terminal::strict(command),
+                cwd: agent.header().cwd.clone(),
+                env: Vec::new(),
+                timeout,
+            };
             let ran = agent.terminal("goal")?.run(&policy, request).await?;
             let shown = agent.redactor().redact(command).into_owned();
             agent.record(&GoalRecord::Checked { command: shown, exit: ran.outcome.exit })?;

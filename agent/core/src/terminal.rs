@@ -40,6 +40,11 @@ pub struct Ran {
 }
 
 impl Terminal {
+    /// A script whose success decides something. It fails at the first step that does, in a pipe too.
+    pub fn strict(script: &str) -> String {
+        format!("set -eo pipefail; {script}")
+    }
+
     /// For commands that belong to no session, so that nobody follows their output.
     pub fn detached(sandbox: Arc<Sandbox>, redactor: Arc<Redactor>) -> Self {
         let (events, cancel) = (tokio::sync::mpsc::unbounded_channel().0, CancellationToken::new());

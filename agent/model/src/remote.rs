@@ -13,7 +13,8 @@ use crate::protocol::{Answer, Ask, Audience, OnProgress};
 use crate::reader::{BadBody, Reader};
 use crate::rejection::{self, Rejection};
 use crate::retry::Failure;
-use crate::{Completion, Conversation, Link, ModelError, ModelFacts, ModelSettings, Progress};
+use crate::tokens::BYTES_PER_TOKEN;
+use crate::{Completion, Conversation, Link, ModelError, ModelFacts, ModelSettings, Progress, Usage};
 
 /// How long to wait for the usage once the reply is whole.
 const STRAGGLER_WAIT: Duration = Duration::from_secs(5);
@@ -29,6 +30,23 @@ pub(crate) struct Remote {
     pub known: Known,
     has_answered: AtomicBool,
     is_refreshing: AtomicBool,
+}
+
+/// A reply that has begun is billed although it breaks off or is interrupted, so it is counted, by estimate.
+struct Begun<'a> {
+    remote: &'a Remote,
+    facts: &'a ModelFacts,
+    input: u64,
+    bytes: u64,
+}
+
+impl Drop for Begun<'_> {
+    fn drop(&mut self) {
+        if self.bytes > 0 {
+            let output = self.bytes.div_ceil(BYTES_PER_TOKEN);
+            self.remote.count(Usage { input: self.input, output, estimated: true, ..Usage::default() }, self.facts);
+        }
+    }
 }
 
 impl Remote {
@@ -95,9 +113,20 @@ impl Remote {
         let (audience, body) = self.request(conversation, model, &facts);
         let mut attempt = 1;
         let Answer { mut reply, usage, ending } = loop {
-            match self.attempt(&body, model, progress).await {
-                Ok(answer) => break answer,
+            let mut begun = Begun { remote: self, facts: &facts, input: conversation.size().estimate(), bytes: 0 };
+            let mut watch = |step: Progress| {
+                if let Progress::Text(text) | Progress::Thinking(text) = &step {
+                    begun.bytes += text.len() as u64;
+                }
+                progress(step);
+            };
+            match self.attempt(&body, model, &mut watch).await {
+                Ok(answer) => {
+                    begun.bytes = 0;
+                    break answer;
+                }
                 Err(failure) => {
+                    drop(begun);
                     let (wait, cause) = failure.plan(attempt, self.settings.retries)?;
                     progress(Progress::Retry { attempt, wait, cause });
                     sleep(wait).await;
@@ -108,15 +137,19 @@ impl Remote {
         self.has_answered.store(true, Ordering::Relaxed);
         let size = conversation.size();
         let usage = usage.unwrap_or_else(|| size.estimate_usage(&reply));
-        if let Some(meter) = &self.link.meter {
-            meter.count(usage, facts.price.map(|price| price.of(&usage)));
-        }
+        self.count(usage, &facts);
         if size.is_far_above(usage.input) && !self.settings.allow_truncation {
             return Err(ModelError::Truncated { read: usage.input, sent: size.estimate() });
         }
         conversation.make_ids_unique(&mut reply.calls);
         audience.sign(&mut reply);
         Ok(Completion { reply, usage, ending })
+    }
+
+    fn count(&self, usage: Usage, facts: &ModelFacts) {
+        if let Some(meter) = &self.link.meter {
+            meter.count(usage, facts.price.map(|price| price.of(&usage)));
+        }
     }
 
     /// The model's facts, if the meter lets the request go.

@@ -2,7 +2,7 @@
 
 use crate::{Message, Reply, ToolSpec, Usage};
 
-const BYTES_PER_TOKEN: u64 = 4;
+pub(crate) const BYTES_PER_TOKEN: u64 = 4;
 const TOKENS_PER_IMAGE: u64 = 1000;
 const TOKENS_PER_FRAME: u64 = 10;
 /// A shortfall smaller than this proves nothing.

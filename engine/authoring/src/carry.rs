@@ -13,6 +13,7 @@ use git2::{Oid, Repository, TreeWalkMode, TreeWalkResult};
 use hwcode_core::{Answer, Catalog, Entry, Fact, Fault, Header, Log, Question, Record, snapshot_store};
 use hwcode_engine::definition::is_name;
 use hwcode_engine::{Run, RunView, Status, Workflow, some_of, take_root, unfinished_run};
+use hwcode_guard::is_secret_file;
 use hwcode_sandbox::Scope;
 use hwcode_snapshot::{ChangeKind, Store, TreeId};
 use serde::{Deserialize, Serialize};
@@ -39,6 +40,9 @@ pub struct Bundle {
     /// Where it was read from.
     #[serde(skip)]
     file: Option<PathBuf>,
+    /// Of that file.
+    #[serde(skip)]
+    digest: String,
 }
 
 fn head(repository: &Repository) -> Result<git2::Commit<'_>, Fault> {
@@ -66,6 +70,14 @@ impl Bundle {
         let store = snapshot_store(state_folder, root);
         let trees = [vec![store.capture().map_err(snapshot_fault)?], store.kept(id).map_err(snapshot_fault)?].concat();
         let objects = store.pack(&trees, &|id| committed.contains(id)).map_err(snapshot_fault)?;
+        for tree in &trees {
+            let files = store.files(tree, Path::new("")).map_err(snapshot_fault)?;
+            let mut carried = files.iter().filter(|file| objects.contains_key(&file.id));
+            if let Some(file) = carried.find(|file| is_secret_file(&root.join(&file.path))) {
+                return Err(Fault::new(format!("the export would hold {}, which looks secret", file.path.display()))
+                    .hint("list it in .gitignore before a run starts, or commit it if it holds no secret"));
+            }
+        }
         Ok(Self {
             hwcode_run: VERSION,
             commit: commit.id().to_string(),
@@ -74,6 +86,7 @@ impl Bundle {
             trees,
             objects: objects.into_iter().map(|(id, bytes)| (id, STANDARD.encode(bytes))).collect(),
             file: None,
+            digest: String::new(),
         })
     }
 
@@ -91,7 +104,7 @@ impl Bundle {
             return Err(Fault::usage(format!("{} is a run of format {version}", path.display())).hint("update hwcode"));
         }
         let bundle = serde_json::from_value(bundle).map_err(|error| unusable().cause(error))?;
-        Ok(Self { file: path.canonicalize().ok(), ..bundle })
+        Ok(Self { file: path.canonicalize().ok(), digest: hwcode_snapshot::digest(&bytes), ..bundle })
     }
 
     fn entries(&self) -> Result<Vec<Entry>, Fault> {
@@ -102,6 +115,22 @@ impl Bundle {
     pub fn workflow(&self) -> Result<String, Fault> {
         let name = Run::fold(&self.entries()?)?.state().workflow.name.clone();
         if is_name(&name) { Ok(name) } else { Err(damaged("its workflow has no usable name")) }
+    }
+
+    /// Whoever can write the file can claim an approval in it, so one counts only if the importer names these bytes.
+    pub fn check_vouched(&self, digest: Option<&str>) -> Result<(), Fault> {
+        let approvals = Run::fold(&self.entries()?)?.view(false).approvals;
+        let gates: Vec<_> = approvals.iter().map(|approval| format!("`{}`", approval.phase)).collect();
+        match digest {
+            Some(digest) if digest.trim().eq_ignore_ascii_case(&self.digest) => Ok(()),
+            Some(_) => Err(Fault::new("the file does not have that digest")
+                .cause("it is not the one that was exported, or has been changed since")
+                .hint("export the run again")),
+            None if gates.is_empty() => Ok(()),
+            None => Err(Fault::new(format!("the file says that a person approved {}", some_of(&gates)))
+                .cause("anyone who could write it could say so")
+                .hint("add --digest with the SHA-256 that `hwcode runs export` printed")),
+        }
     }
 
     /// Every reason to refuse is found before a file of the project changes. Returns the run, and the files changed.
@@ -232,6 +261,12 @@ impl Bundle {
                     return Err(damaged(format!("a run's log holds no {} there", entry.kind)));
                 }
                 Some(Record::Answered { answer: Answer::Approve { .. } | Answer::Remember, .. }) => continue,
+                // A registry or a port that was once reached stays open, so each is a yes too.
+                Some(Record::Ports { .. }) => continue,
+                Some(Record::ToolStarted { call, tool, mut grant }) => {
+                    grant.registries.clear();
+                    entry.with(&Record::ToolStarted { call, tool, grant })?
+                }
                 // What an `--always` would grant is for this side to say, so such a call is asked about again.
                 Some(Record::Asked { call, mut question }) => {
                     if let Question::Approval { standing, .. } = &mut question {

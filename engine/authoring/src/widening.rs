@@ -1,9 +1,9 @@
 //! What one version of a workflow allows that an earlier one did not. Where that cannot be decided, it is reported.
 
 use hwcode_engine::analysis::{Overlaps, Prover, host_covers, narrowest_scope, widest_scope};
-use hwcode_engine::definition::{Earlier, Gate, Phase, Work};
+use hwcode_engine::definition::{Budget, Earlier, Gate, Phase, Work};
 use hwcode_engine::{Registry, Workflow, some_of};
-use hwcode_guard::Ceiling;
+use hwcode_guard::{Ceiling, MCP, covers_tool};
 
 use crate::explain::{reach, secrets};
 use crate::markup::one_line;
@@ -14,10 +14,22 @@ pub(crate) fn widenings(old: Option<&Workflow>, new: &Workflow, registry: &Regis
         let before = old.and_then(|old| old.phases.get(name));
         let mut found = rights(before.unwrap_or(&nothing), phase, registry, &mut overlaps);
         found.extend(before.map(|before| safeguards(before, phase, &mut overlaps)).unwrap_or_default());
+        if let Some((old, before)) = old.zip(before) {
+            let own = |of: &Workflow, phase: &Phase| Budget {
+                attempts: Some(of.attempts(phase)),
+                approaches: of.approaches(phase),
+                ..phase.budget.clone()
+            };
+            // What only follows from the run's budget is said once, of the run.
+            let is_own = before.budget != Budget::default() || phase.budget != Budget::default();
+            found.extend(is_own.then(|| raised(&own(old, before), &own(new, phase))).into_iter().flatten());
+        }
         let name = if before.is_some() { format!("`{name}`") } else { format!("the new phase `{name}`") };
         all.extend(found.iter().map(|what| format!("{name} {what}")));
     }
     let Some(old) = old else { return all };
+    let whole = |of: &Workflow| Budget { attempts: Some(of.attempts(&nothing)), ..of.budget.clone() };
+    all.extend(raised(&whole(old), &whole(new)).iter().map(|what| format!("the run {what}")));
     let reports = |it: &Workflow| [it.progress.as_slice(), &it.reports].concat();
     all.extend(
         beyond(&reports(new), &reports(old), &mut overlaps).map(|globs| format!("its reports may write {globs}")),
@@ -59,6 +71,17 @@ pub(crate) fn widenings(old: Option<&Workflow>, new: &Workflow, registry: &Regis
     all
 }
 
+fn raised(old: &Budget, new: &Budget) -> Vec<String> {
+    let limits = |it: &Budget| [it.attempts, it.approaches, it.steps, it.tokens, it.seconds];
+    let units = ["attempts", "approaches", "steps", "tokens", "seconds"];
+    let raise = |(unit, limits)| match limits {
+        (Some(old), Some(new)) if new > old => Some(format!("has a budget of {new} {unit}, up from {old}")),
+        (Some(old), None) => Some(format!("no longer has a budget of {old} {unit}")),
+        _ => None,
+    };
+    units.into_iter().zip(limits(old).into_iter().zip(limits(new))).filter_map(raise).collect()
+}
+
 /// Those of `globs` that match something that `known` does not.
 fn beyond(globs: &[String], known: &[String], overlaps: &mut Overlaps) -> Option<String> {
     let certain = narrowest_scope(known);
@@ -70,7 +93,11 @@ fn beyond(globs: &[String], known: &[String], overlaps: &mut Overlaps) -> Option
 
 fn rights(old: &Phase, new: &Phase, registry: &Registry, overlaps: &mut Overlaps) -> Vec<String> {
     let uses = |phase: &Phase, tool: &str| phase.has_agent() && registry.admits(phase.allow.tools.as_deref(), tool);
-    let tools: Vec<&str> = registry.tool_names().filter(|tool| uses(new, tool) && !uses(old, tool)).collect();
+    let mut tools: Vec<&str> = registry.tool_names().filter(|tool| uses(new, tool) && !uses(old, tool)).collect();
+    // Naming a server is what opens a remote one to a phase, and `mcp` alone names none.
+    let was_named = |tool: &str| old.allow.tools.iter().flatten().any(|name| name != MCP && covers_tool(name, tool));
+    let named = new.allow.tools.iter().flatten().filter(|tool| *tool != MCP && covers_tool(MCP, tool));
+    tools.extend(named.map(String::as_str).filter(|tool| !was_named(tool)));
     let more_secrets: Vec<String> = secrets(new).iter().filter(|it| !secrets(old).contains(it)).cloned().collect();
     let script =
         |phase: &Phase| if let Work::Command { script, .. } = &phase.work { Some(one_line(script)) } else { None };

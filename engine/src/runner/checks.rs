@@ -162,7 +162,7 @@ impl Drive<'_> {
         };
         let verdict = match &check.test {
             Test::MustPass(command) => {
-                let ran = site.run(command).await?;
+                let ran = site.run(&hwcode_core::Terminal::strict(command)).await?;
                 Verdict { passed: ran.succeeded(), detail: ran.report() }
             }
             Test::MustFail(command) => {

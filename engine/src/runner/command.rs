@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::time::Duration;
 
-use hwcode_core::{Fault, Stop};
+use hwcode_core::{Fault, Stop, Terminal};
 use hwcode_guard::Redactor;
 
 use hwcode_sandbox::{Exit, Request};
@@ -42,7 +42,7 @@ impl Drive<'_> {
         env.extend(secrets.iter().map(|(name, value)| (name.clone(), value.expose_secret().to_owned())));
         let own_limit = Duration::from_secs(*seconds);
         let timeout = self.time_left().map_or(own_limit, |left| left.min(own_limit));
-        let request = Request { script: script.clone(), cwd: self.root().to_owned(), env, timeout };
+        let request = Request { script: Terminal::strict(script), cwd: self.root().to_owned(), env, timeout };
         let terminal = self.agent.terminal(&state.visit.phase)?;
 
         self.record(Event::CommandStarted { command: script.clone() })?;

@@ -133,3 +133,46 @@ fn an_open_tool_approval_is_asked_again_on_the_other_side() {
 
     assert!(!second.exists("junk") && first.exists("junk"));
 }
+
+#[test]
+fn an_approved_gate_comes_along_only_with_the_digest_of_the_export() {
+    let first = origin("phases: { a: { gate: One? }, b: { gate: Two? } }");
+    first.hwcode("run w").waits();
+    first.hwcode("runs approve latest").waits();
+    let second = clone_of(&first);
+    let import = first.hwcode("runs export latest").suggested("runs import").replace("FILE", "../run.json");
+    let file = second.read("../run.json");
+
+    second.hwcode("runs import ../run.json").fails().has("a person approved `a`").has("--digest");
+    second.write("../run.json", file.replace("Two?", "Bent?"));
+    second.hwcode(&import).fails().has("does not have that digest");
+    assert!(second.log_path().is_none());
+
+    second.write("../run.json", file);
+    second.hwcode(&import).succeeds().has("Two?");
+}
+
+#[test]
+fn an_import_brings_no_yes_to_a_registry() {
+    let first = origin(BODY);
+    let install = || shell("false && pip install left-pad");
+    let _model = first.model([install(), finish("Drafted.")]);
+    first.hwcode("run w").waits().has("needs approval");
+    first.hwcode("runs approve latest").waits().has("Fine?");
+    let second = clone_of(&first);
+
+    second.hwcode("runs import ../run.json").succeeds();
+
+    first.logged("tool.started")[0].to_string().has("pypi.org");
+    second.logged("tool.started")[0].to_string().lacks("pypi.org");
+}
+
+#[test]
+fn an_uncommitted_secret_file_is_not_exported() {
+    let project = origin("phases: { a: { gate: Go? } }").with(".env", "TOKEN=canary-of-the-test\n");
+    project.hwcode("run w").waits();
+
+    project.hwcode("runs export latest --output ../run.json").fails().has("would hold .env");
+
+    assert!(!project.exists("../run.json"));
+}

@@ -58,3 +58,21 @@ fn a_change_to_the_base_counts_as_a_change() {
         .succeeds()
         .has("Wider than at HEAD\n  - `end` may write **");
 }
+
+#[test]
+fn explain_names_a_raised_budget_and_a_newly_named_server() {
+    let body =
+        "budget: { steps: 50 }\nphases: { a: { prompt: x, allow: { tools: [mcp__t__get] }, budget: { minutes: 1 } } }";
+    let project = Project::new().with_workflow("w", body).in_git();
+    let original = project.read(FILE);
+    for (from, to, widens) in [
+        ("steps: 50", "steps: 20, attempts: 1", json!([])),
+        ("steps: 50", "steps: 500", json!(["the run has a budget of 500 steps, up from 50"])),
+        ("minutes: 1", "tokens: 1", json!(["`a` no longer has a budget of 60 seconds"])),
+        ("minutes: 1", "minutes: 1, attempts: 9", json!(["`a` has a budget of 9 attempts, up from 3"])),
+        ("mcp__t__get", "mcp__t", json!(["`a` may use mcp__t"])),
+    ] {
+        project.write(FILE, original.replace(from, to));
+        assert_eq!(project.hwcode("workflow explain w --against main --json").succeeds().json()["widens"], widens);
+    }
+}

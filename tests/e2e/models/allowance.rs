@@ -49,3 +49,14 @@ fn an_allowance_in_dollars_takes_prices_from_the_catalogue_and_refuses_a_model_w
 
     assert_eq!(model.requests().len(), 1);
 }
+
+#[test]
+fn a_reply_that_breaks_off_is_counted() {
+    let project = Project::new().with_settings("allowance.monthly_tokens = 100\nmodel.retries = 0");
+    let body = format!("data: {}\n\n", json!({ "choices": [{ "delta": { "content": "I was about to" } }] }));
+    let _model = project.model([Reply::Raw { status: 200, headers: vec![], body }]);
+
+    project.hwcode("exec one").fails().has("ended before the reply did");
+
+    project.hwcode("exec two").fails().has("allowance is used up");
+}

@@ -114,3 +114,18 @@ fn after_a_crash_the_checks_run_again() {
 
     project.hwcode("runs resume latest").succeeds().has("check passed");
 }
+
+#[test]
+fn a_step_that_fails_is_not_hidden_by_a_later_one_or_by_a_pipe() {
+    for (phase, code) in [
+        (r#"{ checks: [must_pass: "false\ntrue"] }"#, 1),
+        ("{ checks: [must_pass: false | tail] }", 1),
+        ("{ checks: [must_pass: 'false || true'] }", 0),
+        ("{ checks: [must_fail: 'false; true'] }", 1),
+        (r#"{ run: "false\ntrue" }"#, 1),
+    ] {
+        let ran = Project::new().with_workflow("w", &format!("phases: {{ a: {phase} }}")).hwcode("run w");
+
+        assert_eq!(ran.code, Some(code), "{phase}: {ran:?}");
+    }
+}
