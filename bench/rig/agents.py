@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scripted_model import NAME, Call
+from .wire import NAME, Reply, call, shell
 
 # Large enough that no agent compacts its history during a trial.
 WINDOW = 1_000_000
@@ -14,13 +14,14 @@ WINDOW = 1_000_000
 @dataclass(frozen=True)
 class Agent:
     name: str
-    # Does one task with no screen.
+    # Opens its screen. With `headless` added, it does one task without.
     command: list[str]
+    headless: list[str]
     # A file in the agent's home, and its text for a model's address and a project.
     settings_file: str
     settings: Callable[[str, Path], str]
-    read: Callable[[Path], Call]
-    shell: Callable[[str], Call]
+    read: Callable[[Path], Reply]
+    shell: Callable[[str], Reply]
     env: dict[str, str] = field(default_factory=dict)
 
 
@@ -28,11 +29,12 @@ def hwcode(program: Path) -> Agent:
     """With its defaults, so the sandbox, the log and the snapshot are all on."""
     return Agent(
         name="hwcode",
-        command=[str(program), "exec", "--quiet", "go"],
+        command=[str(program)],
+        headless=["exec", "--quiet", "go"],
         settings_file=".hwcode/config.toml",
         settings=lambda url, _: f'[model]\nbase_url = "{url}"\nmodel = "{NAME}"\n',
-        read=lambda path: Call("read", {"path": path.name}),
-        shell=lambda command: Call("shell", {"command": command}),
+        read=lambda path: call("read", path=path.name),
+        shell=shell,
     )
 
 
@@ -44,11 +46,12 @@ def pi(modules: Path) -> Agent:
 
     return Agent(
         name="pi",
-        command=[str(modules / ".bin/pi"), "--model", f"local/{NAME}", "-p", "go"],
+        command=[str(modules / ".bin/pi"), "--model", f"local/{NAME}"],
+        headless=["-p", "go"],
         settings_file=".pi/agent/models.json",
         settings=settings,
-        read=lambda path: Call("read", {"path": path.name}),
-        shell=lambda command: Call("bash", {"command": command}),
+        read=lambda path: call("read", path=path.name),
+        shell=lambda command: call("bash", command=command),
         env={"PI_OFFLINE": "1"},
     )
 
@@ -69,16 +72,17 @@ def codex(modules: Path) -> Agent:
             projects."{project}".trust_level = "trusted"
         """
 
-    def shell(command: str) -> Call:
-        return Call("exec_command", {"cmd": command, "login": False})
+    def run(command: str) -> Reply:
+        return call("exec_command", cmd=command, login=False)
 
     return Agent(
         name="codex",
-        command=[native(modules, "@openai/codex-linux-*/vendor/*/bin/codex"), "exec", "go"],
+        command=[native(modules, "@openai/codex-linux-*/vendor/*/bin/codex")],
+        headless=["exec", "go"],
         settings_file=".codex/config.toml",
         settings=settings,
-        read=lambda path: shell(f"cat {path.name}"),
-        shell=shell,
+        read=lambda path: run(f"cat {path.name}"),
+        shell=run,
     )
 
 
@@ -96,11 +100,12 @@ def opencode(modules: Path) -> Agent:
     downloads = ("MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     return Agent(
         name="opencode",
-        command=[native(modules, "opencode-linux-*/bin/opencode"), "run", "go"],
+        command=[native(modules, "opencode-linux-*/bin/opencode")],
+        headless=["run", "go"],
         settings_file=".config/opencode/opencode.json",
         settings=settings,
-        read=lambda path: Call("read", {"filePath": str(path)}),
-        shell=lambda command: Call("bash", {"command": command, "description": "step"}),
+        read=lambda path: call("read", filePath=str(path)),
+        shell=lambda command: call("bash", command=command, description="step"),
         env={"npm_config_offline": "true"} | {f"OPENCODE_DISABLE_{name}": "1" for name in downloads},
     )
 
