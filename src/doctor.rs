@@ -39,8 +39,8 @@ struct Trials<'a> {
 pub async fn examine(mode: Mode) -> Result<(String, Vec<Finding>), Fault> {
     let failed = |error: io::Error| Fault::new("cannot set up a scratch project").cause(error);
     // Commands have a /tmp of their own, which would hide the scratch files whatever else holds.
-    let scratch = tempfile::Builder::new().prefix("hwcode-doctor-").tempdir_in("/var/tmp").map_err(failed)?;
-    let machine = scratch.path().canonicalize().map_err(failed)?;
+    let scratch = hwcode_disk::Scratch::inside("/var/tmp".as_ref(), "hwcode-doctor-", 0o700).map_err(failed)?;
+    let machine = scratch.path().to_owned();
     for file in ["project/src/a", "project/tests/a", "project/.env", "project/.git/hooks/a", "home/.ssh/a", "other/a"] {
         let path = machine.join(file);
         path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, MARK)).map_err(failed)?;

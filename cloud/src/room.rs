@@ -1,12 +1,11 @@
 //! The private folder of one command: its home, which holds the keys, and an empty folder to start in.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
-use hwcode_vault::{private, random};
+use hwcode_vault::random;
 
 const ROOMS: &str = "cloud/tmp";
 const MOST_HELD: usize = 32;
@@ -27,11 +26,11 @@ impl Room {
         let rooms = state.join(ROOMS);
         let name = || format!("{:032x}", u128::from_le_bytes(random()));
         let make = || {
-            private::create_folder(&rooms)?;
+            hwcode_disk::create_private(&rooms)?;
             let _no_sweep_meanwhile = sweep_rooms(&rooms)?;
             let folder = rooms.canonicalize()?.join(name());
             let (home, work) = (folder.join(name()), folder.join("work"));
-            [&home, &work].into_iter().try_for_each(|folder| private::create_folder(folder))?;
+            [&home, &work].into_iter().try_for_each(|folder| hwcode_disk::create_private(folder))?;
             let lock = File::open(&folder)?;
             lock.lock().map(|()| Self { folder, home, work, _lock: lock })
         };
@@ -41,11 +40,8 @@ impl Room {
     /// Writes a user-only file, named from the private home.
     pub fn put(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Fault> {
         let path = self.home.join(name);
-        let write = || {
-            path.parent().map(private::create_folder).transpose()?;
-            OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&path)?.write_all(bytes)
-        };
-        write().map_err(|error| Fault::io("write a private file in", &self.folder, &error))?;
+        hwcode_disk::save_cache(&path, bytes)
+            .map_err(|error| Fault::io("write a private file in", &self.folder, &error))?;
         Ok(path)
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use hwcode_core::{Catalog, Entry, Fault, Header, Log};
+use hwcode_core::{Catalog, Entry, Fault, Header, Log, MAIN};
 use hwcode_guard::Preset;
 use serde_json::{Map, Value};
 
@@ -49,16 +49,17 @@ pub fn begin(
     values.slug = slug::choose(&workflow, &values, &root, catalog);
     header.workflow = Some(workflow.name.clone());
     let started = Started { format: FORMAT, values, answers, unattended, workflow: Arc::new(workflow) };
-    let (mut log, mut entries) = catalog.create(header)?;
-    let actor = entries[0].actor.clone();
-    match leases.take(&root, log.path()).and_then(|()| log.append(&actor, &Event::Started(Box::new(started)))) {
-        Ok(entry) => entries.push(entry),
+    let mut first = None;
+    let start = |log: &mut Log| log.append(MAIN, &Event::Started(Box::new(started))).map(|entry| first = Some(entry));
+    let (log, mut entries) = catalog.create_with(header, start)?;
+    entries.extend(first);
+    match leases.take(&root, log.path()) {
+        Ok(()) => Ok((log, entries)),
         Err(fault) => {
             log.discard();
-            return Err(fault);
+            Err(fault)
         }
     }
-    Ok((log, entries))
 }
 
 pub(crate) fn check_preset(workflow: &Workflow, preset: Preset) -> Result<(), Fault> {

@@ -3,18 +3,20 @@
 //! A lease is a small file that points at a run's log. It proves nothing by itself: the log says whether the run has
 //! ended, and the OS lock on the log whether a process is at work on it.
 
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use hwcode_core::{Fault, Log, folder_name};
+use hwcode_core::{Fault, Log, folder_name, snapshot_store};
 use serde::{Deserialize, Serialize};
 
 use crate::Run;
+use crate::machine::Stage;
 
 const VERSION: u64 = 1;
 
-#[derive(Serialize, Deserialize)]
+/// One of another version that does not say which root it holds is taken to hold them all.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Pointer {
     version: u64,
     root: PathBuf,
@@ -28,6 +30,7 @@ pub fn unfinished_run(state_folder: &Path, root: &Path) -> Result<Option<PathBuf
 
 /// All the leases of one user, locked against other processes until dropped.
 pub(crate) struct Leases {
+    state_folder: PathBuf,
     folder: PathBuf,
     _lock: File,
 }
@@ -35,11 +38,8 @@ pub(crate) struct Leases {
 impl Leases {
     pub fn lock(state_folder: &Path) -> Result<Self, Fault> {
         let folder = state_folder.join("leases");
-        let failed = |error| Fault::io("lock", &folder, &error);
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(failed)?;
-        let lock = File::open(&folder).map_err(failed)?;
-        lock.lock().map_err(failed)?;
-        Ok(Self { folder, _lock: lock })
+        let lock = hwcode_disk::lock_folder(&folder).map_err(|error| Fault::io("lock", &folder, &error))?;
+        Ok(Self { state_folder: state_folder.to_owned(), folder, _lock: lock })
     }
 
     /// Refuses if a run other than the one in `own_log` holds `root`, a folder above it or one below it.
@@ -64,7 +64,7 @@ impl Leases {
             let Some(pointer) = read(&path) else { continue };
             let overlaps = root.starts_with(&pointer.root) || pointer.root.starts_with(&root);
             if overlaps && Some(&pointer.log) != own_log.as_ref() {
-                match unfinished(&pointer, &path)? {
+                match unfinished(&pointer, &path, &self.state_folder)? {
                     Some(run) => return Ok(Some((pointer, run))),
                     None => fs::remove_file(&path).map_err(|error| Fault::io("remove", &path, &error))?,
                 }
@@ -77,9 +77,8 @@ impl Leases {
     pub fn take(&self, root: &Path, log: &Path) -> Result<(), Fault> {
         let path = self.pointer_for(root);
         let pointer = Pointer { version: VERSION, root: real(root), log: real(log) };
-        let draft = path.with_extension("new");
-        let text = serde_json::to_vec(&pointer).map_err(std::io::Error::other);
-        let written = text.and_then(|text| fs::write(&draft, text)).and_then(|()| fs::rename(&draft, &path));
+        let written =
+            serde_json::to_vec(&pointer).map_err(Into::into).and_then(|it| hwcode_disk::save_cache(&path, &it));
         written.map_err(|error| Fault::io("write", &path, &error))
     }
 
@@ -108,14 +107,16 @@ fn real(path: &Path) -> PathBuf {
 }
 
 fn read(path: &Path) -> Option<Pointer> {
+    path.extension().filter(|ending| *ending == "json")?;
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-fn unfinished(pointer: &Pointer, path: &Path) -> Result<Option<Run>, Fault> {
+fn unfinished(pointer: &Pointer, path: &Path, state_folder: &Path) -> Result<Option<Run>, Fault> {
     let root = pointer.root.display();
     if pointer.version != VERSION {
         return Err(Fault::new(format!("a run of another version of hwcode holds {root}"))
-            .hint("finish or cancel it with that version"));
+            .cause(format!("{} is of format {}", path.display(), pointer.version))
+            .hint("update hwcode, or finish that run with the version that began it"));
     }
     // A run whose folder is gone can be neither resumed nor cancelled.
     if !pointer.log.exists() || !pointer.root.exists() {
@@ -132,6 +133,10 @@ fn unfinished(pointer: &Pointer, path: &Path) -> Result<Option<Run>, Fault> {
         return Ok(None);
     }
     let run = Run::fold(&entries).map_err(unreadable)?;
+    if run.state().has_ended() && !matches!(run.state().stage, Stage::Failed { .. }) {
+        // A kill at its very end kept it from letting go of its snapshots too.
+        let _ = snapshot_store(state_folder, &pointer.root).release(&run.state().values.run.id);
+    }
     // A process that holds both the pointer and the log of a failed run is reviving it.
     Ok((is_live || !run.state().has_ended()).then_some(run))
 }

@@ -1,8 +1,7 @@
 //! What a named check has to work with, and what it can leave behind.
 
 use std::fs;
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -121,9 +120,7 @@ pub fn write_report(root: &Path, path: &str, text: &str) -> Result<(), Fault> {
                 return Err(io::Error::other(format!("{} is not a folder", folder.display())));
             }
         }
-        let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.persist(root.join(path)).map(drop).map_err(|failed| failed.error)
+        hwcode_disk::Draft::of(&root.join(path), 0o666)?.with(text.as_bytes())?.publish()
     };
     write().map_err(|error| Fault::io("write", &root.join(path), &error))
 }

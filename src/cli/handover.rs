@@ -1,8 +1,6 @@
 //! `hwcode runs export`, `import` and `report`: a run in the hands of another machine or another person.
 
-use std::fs::OpenOptions;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use hwcode_authoring::carry::Bundle;
@@ -106,6 +104,5 @@ pub fn report(args: &ReportArgs, log: &Path, places: &Places) -> Result<(), Faul
 
 /// Both hold the project's code and the conversation, so they start out private.
 fn save(path: &Path, content: &str) -> Result<(), Fault> {
-    let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path);
-    file.and_then(|mut file| writeln!(file, "{content}")).map_err(|error| Fault::io("write", path, &error))
+    super::sessions::write_private(path, |out| Ok(writeln!(out, "{content}")))
 }

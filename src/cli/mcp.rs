@@ -188,7 +188,8 @@ fn change(places: &Places, owner: Owner, edit: impl FnOnce(&mut config::File) ->
         return Ok(false);
     }
     let text = file.content.text();
-    settings::replace(&file.path, &text, mode & 0o666).map_err(|error| Fault::io("write", &file.path, &error))?;
+    hwcode_disk::save_users_file(&file.path, text.as_bytes(), mode & 0o666)
+        .map_err(|error| Fault::io("write", &file.path, &error))?;
     if stays_trusted {
         trust::accept(places, &file.path, &text)?;
     }

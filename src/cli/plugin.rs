@@ -127,7 +127,7 @@ async fn install(store: &Store, source: Source, updated: Option<&str>, grant: Gr
         }
     }
     let at = commit.as_ref().map(|commit| format!(" at {commit}")).unwrap_or_default();
-    store.install(name, draft.path(), &Installed { source, commit, granted: asks })?;
+    store.install(name, draft, &Installed { source, commit, granted: asks })?;
     text::result(format_args!("Installed {name}{at}.")).map(|()| Status::Done)
 }
 

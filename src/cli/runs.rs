@@ -164,7 +164,8 @@ fn show(log: &Path, json: bool) -> Result<(), Fault> {
 }
 
 fn list(places: &Places, json: bool) -> Result<(), Fault> {
-    let logs = catalog(places).list().into_iter().filter(|log| Header::read(log).is_ok_and(|header| is_run(&header)));
+    let logs =
+        catalog(places).list().into_iter().filter(|log| Header::read(log).map_or(true, |header| is_run(&header)));
     // One damaged log must not hide the others.
     let read = |log: PathBuf| RunView::read(&log).inspect_err(|fault| note(Tone::Notable, fault)).ok();
     let views: Vec<_> = logs.filter_map(read).collect();

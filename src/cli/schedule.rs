@@ -68,7 +68,7 @@ pub async fn run(args: Args, places: Places) -> Result<Status, Fault> {
         Command::Add(given) => add(*given, &book, places)?,
         Command::List { json } => list(&book, json)?,
         Command::Remove { id } => book.remove(&id).and_then(|()| text::result(format_args!("Removed {id}.")))?,
-        Command::Run { id } => return perform(book.get(&id)?, &book, &places).await,
+        Command::Run { id } => return perform(book.due(&id)?, &book, &places).await,
     }
     Ok(Status::Done)
 }

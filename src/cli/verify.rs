@@ -33,7 +33,7 @@ pub async fn run(args: Args, places: Places) -> Result<Status, Fault> {
     let selection = Selection::choose(&root, args.slug.as_deref(), args.base.as_deref())?;
     let (slugs, reason, mut specs) = (selection.slugs.clone(), selection.reason.clone(), Vec::new());
     if !slugs.is_empty() {
-        let state = tempfile::Builder::new().prefix("hwcode-verify-").tempdir();
+        let state = hwcode_disk::Scratch::for_work("verify");
         let state = state.map_err(|error| Fault::io("create a folder in", &std::env::temp_dir(), &error))?;
         let bench = args.trial.bench(places, &root, snapshot_store(state.path(), &root), state.path())?;
         let mut verifier = Verifier { bench, selection, runs: args.trial.runs };

@@ -1,8 +1,7 @@
 //! Changes one setting in a file, and leaves the rest of it as its author wrote it.
 
-use std::fs::{self, DirBuilder, File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
@@ -47,7 +46,8 @@ pub fn set(places: &Places, target: Target, key: &str, text: &str) -> Result<(Pa
     if saved.starts_with(BOM) {
         text.insert(0, BOM);
     }
-    replace(&path, &text, folder_mode & 0o666).map_err(|error| Fault::io("write", &path, &error))?;
+    hwcode_disk::save_users_file(&path, text.as_bytes(), folder_mode & 0o666)
+        .map_err(|error| Fault::io("write", &path, &error))?;
     Ok((path, field.key))
 }
 
@@ -96,27 +96,5 @@ pub fn lock_folder_of(path: &Path, new_mode: u32) -> Result<File, Fault> {
     let folder = path.parent().unwrap_or(path);
     let made = DirBuilder::new().recursive(true).mode(new_mode).create(folder);
     made.map_err(|error| Fault::io("create", folder, &error))?;
-    let lock = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
-    lock.map_err(|error| Fault::io("lock", folder, &error))
-}
-
-/// All or nothing. A symlink stays a symlink, and the file keeps its mode.
-pub fn replace(path: &Path, text: &str, new_mode: u32) -> io::Result<()> {
-    let mut real = path.to_owned();
-    // A loop of links was refused when the file was read.
-    while let Ok(target) = fs::read_link(&real) {
-        real.pop();
-        real.push(target);
-    }
-    let folder = real.parent().unwrap_or(&real);
-    let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(new_mode)).tempfile_in(folder)?;
-    if let Ok(existing) = real.metadata() {
-        if existing.permissions().readonly() {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
-        draft.as_file().set_permissions(existing.permissions())?;
-    }
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&real).map(drop).map_err(|failed| failed.error)
+    hwcode_disk::lock_folder(folder).map_err(|error| Fault::io("lock", folder, &error))
 }

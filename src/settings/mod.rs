@@ -14,7 +14,7 @@ mod secrets;
 mod tests;
 mod value;
 
-pub use edit::{Target, lock_folder_of, replace, set};
+pub use edit::{Target, lock_folder_of, set};
 pub use fields::FIELDS;
 pub use file::read_text;
 use hwcode_account::Allowance;

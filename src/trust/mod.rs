@@ -44,9 +44,7 @@ pub fn decide(places: &Places, change: impl FnOnce(&mut Decisions)) -> Result<()
 }
 
 fn unusable(places: &Places, error: &io::Error) -> Fault {
-    Fault::new(format!("cannot use your decisions about this project in {}", kept(places).path().display()))
-        .cause(error)
-        .hint("move the file away to start afresh")
+    Fault::io("use your decisions about this project in", kept(places).path(), error)
 }
 
 /// From the project, so that a digest is the same in every checkout.

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
 use hwcode_core::Fault;
-use hwcode_guard::VersionedFile;
+use hwcode_disk::{Unreadable, VersionedFile};
 use jiff::{SignedDuration, Timestamp};
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use super::{Installation, Source, VERSION, is_newer};
 use crate::console::text::{Tone, note};
 use crate::settings::{self, Overrides, Places};
 
+const FORMAT: u64 = 1;
 const INTERVAL: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Default, Serialize, Deserialize)]
@@ -86,13 +87,13 @@ fn source() -> Option<Source> {
 }
 
 fn file(places: &Places) -> VersionedFile {
-    VersionedFile::at(places.state.join("update/last-check.json"))
+    VersionedFile::at(places.state.join("update/last-check.json"), FORMAT)
 }
 
 /// A damaged file counts as none. One that a newer hwcode wrote is left alone.
 fn if_due(file: &VersionedFile) -> Option<LastCheck> {
     let last = match file.read::<LastCheck>() {
-        Err(error) if error.kind() == io::ErrorKind::Other => return None,
+        Err(error) if Unreadable::is_format(&error) => return None,
         read => read.ok().flatten().unwrap_or_default(),
     };
     // A time far ahead came from a wrong clock.

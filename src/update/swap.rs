@@ -1,7 +1,6 @@
 //! Puts an archive's program in the place of the installed one, in one step or not at all.
 
 use std::ffi::OsStr;
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::Stdio;
@@ -9,6 +8,7 @@ use std::time::Duration;
 
 use flate2::read::GzDecoder;
 use hwcode_core::Fault;
+use hwcode_disk::Draft;
 use semver::Version;
 
 const LARGEST_UNPACKED: u64 = 500 << 20;
@@ -21,18 +21,15 @@ pub async fn replace(program: &Path, archive: &[u8], version: &Version) -> Resul
             .cause(cause)
             .hint("nothing was changed; wait for the next release, or build hwcode from its source code")
     };
-    // Beside the program, since a rename is atomic only within one file system.
-    let folder = program.parent().unwrap_or(program);
-    let mut draft = tempfile::Builder::new().prefix(".hwcode-").tempfile_in(folder).map_err(unwritable)?;
+    let draft = Draft::of(program, 0o700).map_err(unwritable)?;
     let content = program_in(archive).map_err(|error| unusable(error.to_string()))?;
-    fill(draft.as_file_mut(), &content, program).map_err(unwritable)?;
-    // A file that is open for writing cannot be run.
-    let draft = draft.into_temp_path();
-    let said = run(&draft, &[OsStr::new("--version")]).await.map_err(|error| unusable(error.to_string()))?;
+    let mut draft = fill(draft, &content, program).map_err(unwritable)?;
+    let trial = program.with_file_name(draft.close().map_err(unwritable)?);
+    let said = run(&trial, &[OsStr::new("--version")]).await.map_err(|error| unusable(error.to_string()))?;
     if said.trim() != format!("hwcode {version}") {
         return Err(unusable(format!("it calls itself {:?}", said.trim())));
     }
-    draft.persist(program).map_err(|failed| unwritable(failed.error))
+    draft.publish_durably().map_err(unwritable)
 }
 
 /// Has the new program write its man pages and completions, if the old one's are there.
@@ -58,10 +55,9 @@ fn program_in(archive: &[u8]) -> io::Result<Vec<u8>> {
     Err(io::Error::other("its archive holds no bin/hwcode"))
 }
 
-fn fill(draft: &mut File, content: &[u8], old: &Path) -> io::Result<()> {
-    io::Write::write_all(draft, content)?;
-    draft.set_permissions(old.metadata()?.permissions())?;
-    draft.sync_all()
+fn fill(draft: Draft, content: &[u8], old: &Path) -> io::Result<Draft> {
+    let draft = draft.with(content)?;
+    draft.file().set_permissions(old.metadata()?.permissions()).map(|()| draft)
 }
 
 async fn run(program: &Path, arguments: &[&OsStr]) -> io::Result<String> {

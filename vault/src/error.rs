@@ -47,7 +47,7 @@ impl VaultError {
             Self::UnknownFormat(_) => start_anew("if a newer hwcode wrote it, update hwcode"),
             Self::ShortPassword => "choose a longer one".into(),
             Self::Full => "remove profiles that you no longer use".into(),
-            Self::Io { .. } => "check the free space and who owns that path, then try again".into(),
+            Self::Io { source, .. } => hwcode_disk::hint(source).into(),
         })
     }
 }

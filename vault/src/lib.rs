@@ -6,7 +6,6 @@
 mod cipher;
 mod envelope;
 mod error;
-pub mod private;
 mod profile;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,6 @@
 //! The unlocked vault.
 
-use std::fs::{File, OpenOptions};
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use secrecy::{ExposeSecret, SecretString};
@@ -11,7 +10,7 @@ use zeroize::Zeroizing;
 use crate::cipher::{Key, Salt};
 use crate::envelope::{Envelope, LARGEST_FILE};
 use crate::profile::Stored;
-use crate::{Profile, VaultError, private, random};
+use crate::{Profile, VaultError, random};
 
 pub const SHORTEST_PASSWORD: usize = 8;
 
@@ -109,18 +108,13 @@ impl Vault {
         if bytes.len() > LARGEST_FILE {
             return Err(VaultError::Full);
         }
-        private::replace(&self.path, &bytes).map_err(VaultError::io("write", &self.path))
+        hwcode_disk::save_private(&self.path, &bytes).map_err(VaultError::io("write", &self.path))
     }
 
     /// A file of its own, because each write replaces the vault's.
     fn lock(&self) -> Result<File, VaultError> {
         let path = self.path.with_extension("lock");
-        let take = || {
-            path.parent().map(private::create_folder).transpose()?;
-            let file = OpenOptions::new().append(true).create(true).mode(0o600).open(&path)?;
-            file.lock().map(|()| file)
-        };
-        take().map_err(VaultError::io("lock", &path))
+        hwcode_disk::lock_file(&path).map_err(VaultError::io("lock", &path))
     }
 }
 

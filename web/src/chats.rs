@@ -1,8 +1,6 @@
 //! The conversations. Each is a session of its own in an empty folder, and belongs to no project.
 
 use std::collections::HashMap;
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -44,8 +42,7 @@ pub struct Message {
 impl Chats {
     pub fn new(state: &Path, host: Arc<dyn Host>) -> Result<Self, Fault> {
         let root = state.join("web");
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&root);
-        made.map_err(|error| Fault::io("create", &root, &error))?;
+        hwcode_disk::create_private(&root).map_err(|error| Fault::io("create", &root, &error))?;
         Ok(Self { catalog: Catalog::new(state, &root), root, host, rooms: Mutex::default() })
     }
 

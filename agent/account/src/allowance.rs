@@ -10,11 +10,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use hwcode_core::Fault;
+use hwcode_disk::open_private;
 use hwcode_model::{Dollars, Meter, ModelError, Usage};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-use crate::sign_ins::open_private;
 
 const VERSION: u64 = 1;
 /// The totals are padded to one disk sector, so that one write replaces all of them or none.
@@ -64,18 +63,22 @@ impl Ledger {
     }
 
     pub fn used(&self) -> Result<Used, Fault> {
-        self.update(Self::month(), None)
+        let path = self.file_of(&Self::month());
+        let read = || match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Used::default()),
+            file => file.and_then(|file| file.lock_shared().and_then(|()| totals(&file))),
+        };
+        read().map_err(|error| Fault::io("read this month's use from", &path, &error))
+    }
+
+    fn file_of(&self, month: &str) -> PathBuf {
+        self.folder.join(format!("{month}.json"))
     }
 
     /// The month's totals, after adding a request if one is given.
     fn update(&self, month: String, request: Option<(Usage, Option<Dollars>)>) -> Result<Used, Fault> {
-        let path = self.folder.join(format!("{month}.json"));
-        let failed = |error: io::Error| match error.kind() {
-            io::ErrorKind::InvalidData => Fault::new(format!("cannot read this month's use from {}", path.display()))
-                .cause(error)
-                .hint("update hwcode, or delete that file to count from nothing"),
-            _ => Fault::io("count this month's use in", &path, &error),
-        };
+        let path = self.file_of(&month);
+        let failed = |error| Fault::io("count this month's use in", &path, &error);
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         open.take_if(|(open_month, _)| *open_month != month);
         let (_, file) = match &mut *open {
@@ -88,14 +91,16 @@ impl Ledger {
     }
 }
 
-fn add(file: &File, request: Option<(Usage, Option<Dollars>)>) -> io::Result<Used> {
+fn totals(file: &File) -> io::Result<Used> {
     let mut record = [0; RECORD_BYTES];
-    let length = file.read_at(&mut record, 0)?;
-    let mut used = match serde_json::from_slice(&record[..length]) {
-        _ if length == 0 => Used::default(),
-        Ok(Stored { version: VERSION, used }) => used,
-        _ => return Err(io::Error::new(io::ErrorKind::InvalidData, "it is damaged, or a newer hwcode wrote it")),
-    };
+    match file.read_at(&mut record, 0)? {
+        0 => Ok(Used::default()),
+        length => hwcode_disk::from_json(&record[..length], VERSION).map(|stored: Stored| stored.used),
+    }
+}
+
+fn add(file: &File, request: Option<(Usage, Option<Dollars>)>) -> io::Result<Used> {
+    let mut used = totals(file)?;
     let Some((usage, cost)) = request else { return Ok(used) };
     used.requests += 1;
     used.usage += usage;
@@ -103,7 +108,7 @@ fn add(file: &File, request: Option<(Usage, Option<Dollars>)>) -> io::Result<Use
         Some(cost) => used.dollars.0 += cost.0,
         None => used.unpriced_tokens = used.unpriced_tokens.saturating_add(usage.total()),
     }
-    record.fill(b' ');
+    let mut record = [b' '; RECORD_BYTES];
     serde_json::to_writer(&mut record[..], &Stored { version: VERSION, used })?;
     file.write_all_at(&record, 0).map(|()| used)
 }
@@ -123,7 +128,7 @@ impl Meter for Ledger {
             refuse(format!("this month's allowance is used up: {used}"), hint)
         };
         let lapse = self.lapse.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let used = lapse.map_or_else(|| self.used(), Err).map_err(as_refusal)?;
+        let used = lapse.map_or_else(|| self.update(Self::month(), None), Err).map_err(as_refusal)?;
         match (self.allowance.monthly_tokens, self.allowance.monthly_dollars.map(Dollars)) {
             (Some(limit), _) if used.usage.total() >= limit => {
                 spent(format!("{} of {limit} tokens", used.usage.total()), "monthly_tokens")

@@ -141,7 +141,8 @@ impl Flow<'_> {
         };
 
         if let Some(file) = &link.catalogue_file {
-            save_models(file, &models).map_err(|error| Fault::io("write", file, &error))?;
+            // The list can be fetched again, so it stops no sign-in.
+            let _ = save_models(file, &models);
         }
         let ModelSettings { base_url, api, model, .. } = settings;
         let mut locked = store.lock()?;

@@ -1,15 +1,13 @@
 //! The stored sign-ins: one file that only the user can read.
 
-use std::fs::{DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
+use hwcode_disk::{Unreadable, VersionedFile};
 use hwcode_model::{SecretString, base_url};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::Value;
 
 use crate::oauth::Grant;
 
@@ -56,6 +54,11 @@ pub(crate) fn same_origin(one: &str, other: &str) -> bool {
     matches!((base_url(one), base_url(other)), (Ok(one), Ok(other)) if one.origin() == other.origin())
 }
 
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    sign_ins: Vec<SignIn>,
+}
+
 #[derive(Clone)]
 pub struct SignIns {
     folder: PathBuf,
@@ -89,29 +92,25 @@ impl SignIns {
         locked.save().map(|()| forgotten)
     }
 
+    fn file(&self) -> VersionedFile {
+        VersionedFile::at(self.path(), VERSION)
+    }
+
     pub(crate) fn read(&self) -> Result<Vec<SignIn>, Fault> {
-        let path = self.path();
-        let bytes = match std::fs::read(&path) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                return Ok(Vec::new());
+        let stored = self.file().read::<Stored>().map_err(|error| match Unreadable::of(&error) {
+            // The parser's own words could quote a secret.
+            Some(Unreadable::Damaged(_)) => {
+                Fault::new(format!("{} is damaged", self.path().display())).hint("delete it, and run `hwcode login`")
             }
-            read => read.map_err(|error| Fault::io("read", &path, &error))?,
-        };
-        // The parser's own words could quote a secret.
-        let damaged =
-            |_| Fault::new(format!("{} is damaged", path.display())).hint("delete it, and run `hwcode login`");
-        let file: Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if file["version"].as_u64().is_some_and(|version| version != VERSION) {
-            return Err(Fault::new(format!("a newer hwcode wrote {}", path.display())).hint("update hwcode"));
-        }
-        Vec::deserialize(&file["sign_ins"]).map_err(damaged)
+            _ => Fault::io("read", &self.path(), &error),
+        })?;
+        Ok(stored.unwrap_or_default().sign_ins)
     }
 
     /// It blocks.
     pub(crate) fn lock(&self) -> Result<Locked, Fault> {
         let path = self.folder.join("sign-ins.lock");
-        let lock = open_private(&path).and_then(|file| file.lock().map(|()| file));
-        let _lock = lock.map_err(|error| Fault::io("lock", &path, &error))?;
+        let _lock = hwcode_disk::lock_file(&path).map_err(|error| Fault::io("lock", &path, &error))?;
         Ok(Locked { all: self.read()?, store: self.clone(), _lock })
     }
 }
@@ -119,20 +118,7 @@ impl SignIns {
 impl Locked {
     /// All or nothing.
     pub fn save(&self) -> Result<(), Fault> {
-        let path = self.store.path();
-        let write = || {
-            // Made with mode 0600.
-            let mut draft = tempfile::NamedTempFile::new_in(&self.store.folder)?;
-            writeln!(draft, "{:#}", serde_json::json!({ "version": VERSION, "sign_ins": self.all }))?;
-            draft.as_file().sync_all()?;
-            draft.persist(&path).map(drop).map_err(|failed| failed.error)
-        };
-        write().map_err(|error| Fault::io("write", &path, &error))
+        let written = self.store.file().write(&Stored { sign_ins: self.all.clone() });
+        written.map_err(|error| Fault::io("write", &self.store.path(), &error))
     }
-}
-
-/// Opens a file for reading and writing. What is missing of it and its folders is made for the user alone.
-pub(crate) fn open_private(path: &Path) -> io::Result<File> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))?;
-    File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
 }

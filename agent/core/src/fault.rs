@@ -29,16 +29,7 @@ impl Fault {
 
     /// `action` completes "cannot …", as in `Fault::io("write", path, &error)`.
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
-        let hint = match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
-                "free some disk space, then try again"
-            }
-            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-                "check who owns that path and that it is writable, then try again"
-            }
-            _ => "check that path, then try again",
-        };
-        Self::new(format!("cannot {action} {}", path.display())).cause(error).hint(hint)
+        Self::new(format!("cannot {action} {}", path.display())).cause(error).hint(hwcode_disk::hint(error))
     }
 
     pub fn cause(mut self, cause: impl Display) -> Self {

@@ -1,13 +1,14 @@
 //! What the user has decided about one project. It is kept under their home, where no repository can write.
 
-use std::fs::{DirBuilder, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use hwcode_disk::VersionedFile;
 use serde::{Deserialize, Serialize};
 
-use crate::{Standing, VersionedFile};
+use crate::Standing;
+
+const VERSION: u64 = 1;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,7 +23,7 @@ pub struct Kept(VersionedFile);
 
 impl Kept {
     pub fn at(file: PathBuf) -> Kept {
-        Kept(VersionedFile::at(file))
+        Kept(VersionedFile::at(file, VERSION))
     }
 
     pub fn path(&self) -> &Path {
@@ -35,11 +36,8 @@ impl Kept {
 
     /// A file that cannot be read is left as it is.
     pub fn change(&self, change: impl FnOnce(&mut Decisions)) -> io::Result<()> {
-        let folder = self.path().parent().ok_or(io::ErrorKind::NotFound)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         // Two sessions would each write a file without the other's answer.
-        let lock = File::open(folder)?;
-        lock.lock()?;
+        let _lock = hwcode_disk::lock_folder(self.path().parent().ok_or(io::ErrorKind::NotFound)?)?;
         let mut decisions = self.read()?;
         change(&mut decisions);
         self.0.write(&decisions)

@@ -22,7 +22,6 @@ mod server;
 mod standing;
 mod taint;
 mod verdict;
-mod versioned;
 
 pub use address::{is_host_pattern, is_local};
 pub use call::{Asking, Call, Decision, Effect, Grant, Remote};
@@ -41,4 +40,3 @@ pub use secret_files::{could_be_secret_file, is_secret_file};
 pub use server::{MCP, Purpose, ServerCall, ServerPlace, covers_tool};
 pub use standing::Standing;
 pub use taint::Taint;
-pub use versioned::VersionedFile;

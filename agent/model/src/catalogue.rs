@@ -1,10 +1,10 @@
 //! A server's list of models: fetched page by page, read leniently, and kept on disk.
 
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::Duration;
 
+use hwcode_disk::{Unreadable, VersionedFile};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -138,27 +138,20 @@ fn model(entry: &Value) -> Option<(String, ModelFacts)> {
 
 #[derive(Serialize, Deserialize)]
 struct Stored<M> {
-    version: u64,
     models: M,
 }
 
 /// The models in a catalogue file, and its age.
 pub(crate) fn load(path: &Path) -> Option<(Models, Duration)> {
-    let stored: Stored<Models> = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    let stored: Stored<Models> = VersionedFile::at(path.into(), VERSION).read().ok()??;
     let age = path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
-    (stored.version == VERSION).then_some((stored.models, age))
+    Some((stored.models, age))
 }
 
 /// Writes a catalogue file, all or nothing. One of another version is left alone.
 pub fn save_models(path: &Path, models: &Models) -> io::Result<()> {
-    let earlier: Option<Stored<serde::de::IgnoredAny>> =
-        std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    if earlier.is_some_and(|earlier| earlier.version != VERSION) {
-        return Err(io::Error::other("a newer hwcode wrote it"));
+    match VersionedFile::at(path.into(), VERSION).read::<serde::de::IgnoredAny>() {
+        Err(error) if Unreadable::is_format(&error) => Err(error),
+        _ => hwcode_disk::save_cache(path, &hwcode_disk::to_json(&Stored { models }, VERSION)?),
     }
-    let folder = path.parent().unwrap_or(path);
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let draft = tempfile::NamedTempFile::new_in(folder)?;
-    std::fs::write(&draft, serde_json::to_vec(&Stored { version: VERSION, models })?)?;
-    draft.persist(path).map(drop).map_err(|failed| failed.error)
 }

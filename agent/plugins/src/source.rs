@@ -44,7 +44,7 @@ impl Source {
             Self::Git { url, pin } => (url, pin),
         };
         let failed = || Fault::new(format!("cannot fetch {self}"));
-        let scratch = tempfile::tempdir().map_err(|error| failed().cause(error))?;
+        let scratch = hwcode_disk::Scratch::for_work("plugin").map_err(|error| failed().cause(error))?;
         let (store, tree) = (scratch.path().join("git"), scratch.path().join("plugin"));
         std::fs::create_dir(&tree).map_err(|error| failed().cause(error))?;
         let git = |arguments: &[&str]| {

@@ -1,16 +1,17 @@
-//! The user's plugins: `plugins/NAME/` is a copy of the files, and `plugins/NAME.json` what was granted.
+//! The user's plugins. `plugins/NAME/` holds a copy of the files and what was granted, so one rename changes both.
 
-use std::fs::{self, DirBuilder};
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
-use hwcode_guard::VersionedFile;
+use hwcode_disk::{Scratch, VersionedFile};
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::is_name;
 use crate::{Bundle, MANIFEST, Manifest, Source};
+
+const GRANT: &str = ".grant.json";
+const VERSION: u64 = 1;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Installed {
@@ -31,16 +32,16 @@ impl Store {
         self.0.join(name)
     }
 
-    fn record(&self, name: &str) -> VersionedFile {
-        VersionedFile::at(self.0.join(format!("{name}.json")))
-    }
-
     pub fn names(&self) -> Vec<String> {
-        VersionedFile::names_in(&self.0)
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.retain(|name| is_name(name) && self.folder(name).join(GRANT).exists());
+        names.sort();
+        names
     }
 
     pub fn installed(&self, name: &str) -> Result<Option<Installed>, Fault> {
-        let record = self.record(name);
+        let record = grant_in(&self.folder(name));
         if is_name(name) { record.read().map_err(|error| Fault::io("read", record.path(), &error)) } else { Ok(None) }
     }
 
@@ -58,32 +59,25 @@ impl Store {
     }
 
     /// A copy that is not installed yet, and is gone when it is dropped.
-    pub fn stage(&self, bundle: &Bundle) -> Result<tempfile::TempDir, Fault> {
+    pub fn stage(&self, bundle: &Bundle) -> Result<Scratch, Fault> {
         let stage = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
-            let draft = tempfile::tempdir_in(&self.0)?;
+            hwcode_disk::create_private(&self.0)?;
+            let draft = Scratch::beside(&self.folder(&bundle.manifest.name), 0o700)?;
             bundle.write_to(draft.path()).map(|()| draft)
         };
         stage().map_err(|error| Fault::io("write", &self.0, &error))
     }
 
-    pub fn install(&self, name: &str, draft: &Path, installed: &Installed) -> Result<(), Fault> {
-        let install = || {
-            let old = tempfile::tempdir_in(&self.0)?;
-            if self.folder(name).exists() {
-                fs::rename(self.folder(name), old.path())?;
-            }
-            fs::rename(draft, self.folder(name))?;
-            self.record(name).write(installed)
-        };
-        install().map_err(|error: io::Error| Fault::io("install into", &self.0, &error))
+    pub fn install(&self, name: &str, draft: Scratch, installed: &Installed) -> Result<(), Fault> {
+        let installed = grant_in(draft.path()).write(installed).and_then(|()| draft.publish(&self.folder(name)));
+        installed.map_err(|error| Fault::io("install into", &self.0, &error))
     }
 
     pub fn remove(&self, name: &str) -> Result<(), Fault> {
-        let removed = fs::remove_file(self.record(name).path()).and_then(|()| match self.folder(name) {
-            folder if folder.exists() => fs::remove_dir_all(folder),
-            _ => Ok(()),
-        });
-        removed.map_err(|error| Fault::io("remove", &self.folder(name), &error))
+        hwcode_disk::discard(&self.folder(name)).map_err(|error| Fault::io("remove", &self.folder(name), &error))
     }
+}
+
+fn grant_in(folder: &Path) -> VersionedFile {
+    VersionedFile::at(folder.join(GRANT), VERSION)
 }

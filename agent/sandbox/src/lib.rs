@@ -36,7 +36,6 @@ mod wire;
 
 pub use environment::looks_secret;
 pub use error::SandboxError;
-pub use folder::remove as remove_folder;
 pub use gate::{Gate, Keeper, Route};
 pub use globs::{GlobError, Globs};
 pub use helper::run_helper_if_asked;

@@ -1,18 +1,21 @@
 //! The user's tasks. In `schedules/`, `ID.json` is the task, `ID.sh` what the scheduler starts, and `ID.log` what its
 //! last run printed.
+//!
+//! `ID.sh` comes first and goes last, and `ID.json` is there only while the scheduler has the task. So a task that is
+//! listed runs, and a script alone marks what a kill cut short.
 
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
-use hwcode_guard::VersionedFile;
+use hwcode_disk::VersionedFile;
 use serde::{Deserialize, Serialize};
 
 use crate::system::{Scheduler, System, quoted};
 use crate::{Rights, Times};
 
+const VERSION: u64 = 1;
 /// All that a task keeps of the environment. None is a secret.
 const KEPT_VARIABLES: [&str; 4] = ["PATH", "HOME", "LANG", "TZ"];
 
@@ -48,12 +51,19 @@ impl Book {
     }
 
     pub fn ids(&self) -> Vec<String> {
-        VersionedFile::names_in(&self.folder())
+        self.ids_with(".json")
+    }
+
+    fn ids_with(&self, ending: &str) -> Vec<String> {
+        let files = fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut ids: Vec<_> = files.filter_map(|file| Some(file.to_str()?.strip_suffix(ending)?.to_owned())).collect();
+        ids.sort();
+        ids
     }
 
     pub fn get(&self, id: &str) -> Result<Task, Fault> {
         let (file, is_listed) = (self.file(id, "json"), self.ids().iter().any(|known| known == id));
-        let task = if is_listed { VersionedFile::at(file.clone()).read() } else { Ok(None) };
+        let task = if is_listed { VersionedFile::at(file.clone(), VERSION).read() } else { Ok(None) };
         let unknown =
             || Fault::usage(format!("there is no scheduled task `{id}`")).hint("`hwcode schedule list` shows them");
         task.map_err(|error| Fault::io("read", &file, &error))?.ok_or_else(unknown)
@@ -66,15 +76,34 @@ impl Book {
         let task = Task { id, scheduler: system.choose()?, ..task };
         let (record, script) = (self.file(&task.id, "json"), self.file(&task.id, "sh"));
         let text = self.script(&task.id)?;
-        let written = fs::write(&script, text).and_then(|()| VersionedFile::at(record.clone()).write(&task));
-        let added = written.map_err(|error| Fault::io("write", &record, &error));
-        let added = added.and_then(|()| system.add(task.scheduler, &task.id, &times, &script));
-        added.inspect_err(|_| self.forget(&task.id)).map(|()| task)
+        let unwritten = |error| Fault::io("write", &record, &error);
+        hwcode_disk::save_private(&script, text.as_bytes()).map_err(unwritten)?;
+        system.add(task.scheduler, &task.id, &times, &script).inspect_err(|_| self.forget(&task.id))?;
+        let written = VersionedFile::at(record.clone(), VERSION).write(&task);
+        written.inspect_err(|_| self.withdraw_unlisted()).map_err(unwritten).map(|()| task)
     }
 
     pub fn remove(&self, id: &str) -> Result<(), Fault> {
-        let (task, _lock) = (self.get(id)?, self.lock()?);
-        System { env: &self.env }.remove(task.scheduler, id).map(|()| self.forget(id))
+        let (_lock, task) = (self.lock()?, self.get(id)?);
+        let (record, aside) = (self.file(id, "json"), self.file(id, "leaving"));
+        fs::rename(&record, &aside).map_err(|error| Fault::io("remove", &record, &error))?;
+        let removed = System { env: &self.env }.remove(task.scheduler, id);
+        removed.inspect_err(|_| _ = fs::rename(&aside, &record)).map(|()| self.forget(id))
+    }
+
+    /// For the scheduler's own call, which may be of a task that a kill left it with.
+    pub fn due(&self, id: &str) -> Result<Task, Fault> {
+        self.get(id).or_else(|fault| self.lock().map_err(|_| fault).and_then(|_lock| self.get(id)))
+    }
+
+    /// What fails is tried again under the next lock.
+    fn withdraw_unlisted(&self) {
+        let system = System { env: &self.env };
+        for id in self.ids_with(".sh").iter().filter(|id| !self.file(id, "json").exists()) {
+            if system.choose().and_then(|scheduler| system.remove(scheduler, id)).is_ok() {
+                self.forget(id);
+            }
+        }
     }
 
     /// Claims the task for one run, until the file is dropped. `None` while an earlier run goes on.
@@ -86,7 +115,7 @@ impl Book {
     }
 
     fn forget(&self, id: &str) {
-        for ending in ["json", "sh", "log"] {
+        for ending in ["leaving", "log", "sh"] {
             let _ = fs::remove_file(self.file(id, ending));
         }
     }
@@ -94,8 +123,9 @@ impl Book {
     /// Two that changed the crontab at once would each lose the other's line.
     fn lock(&self) -> Result<File, Fault> {
         let folder = self.folder();
-        let opened = DirBuilder::new().recursive(true).mode(0o700).create(&folder).and_then(|()| File::open(&folder));
-        opened.and_then(|lock| lock.lock().map(|()| lock)).map_err(|error| Fault::io("write", &folder, &error))
+        let lock = hwcode_disk::lock_folder(&folder).map_err(|error| Fault::io("write", &folder, &error))?;
+        self.withdraw_unlisted();
+        Ok(lock)
     }
 
     /// The prompt stays in the task's file, so no scheduler and no shell ever reads it.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Output;
+use std::process::{Output, Stdio};
 
 use hwcode_core::Fault;
 use hwcode_sandbox::spawn;
@@ -25,11 +25,13 @@ pub(crate) struct System<'a> {
 
 impl System<'_> {
     pub fn choose(&self) -> Result<Scheduler, Fault> {
-        if self.run("crontab", &["-l"], b"").is_ok() {
+        if self.run("crontab", &["-l"], Stdio::null()).is_ok() {
             return Ok(Scheduler::Cron);
         }
         let none = |cause| Fault::new("this machine has no scheduler for you").cause(cause).hint("install cron");
-        self.succeed("systemctl", &["--user", "show-environment"], b"").map(|()| Scheduler::Systemd).map_err(none)
+        self.succeed("systemctl", &["--user", "show-environment"], Stdio::null())
+            .map(|()| Scheduler::Systemd)
+            .map_err(none)
     }
 
     pub fn add(&self, scheduler: Scheduler, id: &str, times: &Times, script: &Path) -> Result<(), Fault> {
@@ -47,8 +49,8 @@ impl System<'_> {
         let service = format!("{head}[Service]\nType=oneshot\nExecStart=/bin/sh {word}\n");
         let timer = format!("{head}[Timer]\n{calendar}[Install]\nWantedBy=timers.target\n");
         for (path, text) in self.units(id).iter().zip([service, timer]) {
-            let written =
-                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text));
+            let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+            let written = made.and_then(|()| hwcode_disk::save_users_file(path, text.as_bytes(), 0o666));
             written.map_err(|error| Fault::io("write", path, &error))?;
         }
         self.switch("enable", id).inspect_err(|_| self.remove_units(id))
@@ -57,14 +59,16 @@ impl System<'_> {
     pub fn remove(&self, scheduler: Scheduler, id: &str) -> Result<(), Fault> {
         match scheduler {
             Scheduler::Cron => self.change_crontab(id, ""),
-            Scheduler::Systemd if !self.units(id)[1].exists() => Ok(()),
-            Scheduler::Systemd => self.switch("disable", id).map(|()| self.remove_units(id)),
+            Scheduler::Systemd => {
+                let stopped = if self.units(id)[1].exists() { self.switch("disable", id) } else { Ok(()) };
+                stopped.map(|()| self.remove_units(id))
+            }
         }
     }
 
     /// Every other line stays byte for byte.
     fn change_crontab(&self, id: &str, line: &str) -> Result<(), Fault> {
-        let listed = self.run("crontab", &["-l"], b"").map_err(|error| failure("crontab", error))?;
+        let listed = self.run("crontab", &["-l"], Stdio::null()).map_err(|error| failure("crontab", error))?;
         let complaint = String::from_utf8_lossy(&listed.stderr).to_lowercase();
         // To take any other failure for an empty table would wipe the user's.
         if !listed.status.success() && !["no crontab", "no such file"].iter().any(|words| complaint.contains(words)) {
@@ -75,7 +79,13 @@ impl System<'_> {
         let mut table: Vec<u8> =
             others.filter(|it| !it.trim_ascii_end().ends_with(mark.as_bytes())).flatten().copied().collect();
         table.extend(table.last().filter(|last| **last != b'\n').map(|_| b'\n'));
-        self.succeed("crontab", &["-"], &[&table, line.as_bytes()].concat())
+        // Through a pipe, a kill would hand it half a table.
+        let input = || {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(&[&table, line.as_bytes()].concat()).and_then(|()| file.rewind()).map(|()| file)
+        };
+        let input = input().map_err(|error| Fault::io("write the new crontab in", &std::env::temp_dir(), &error))?;
+        self.succeed("crontab", &["-"], input.into())
     }
 
     fn units(&self, id: &str) -> [PathBuf; 2] {
@@ -92,19 +102,16 @@ impl System<'_> {
     }
 
     fn switch(&self, verb: &str, id: &str) -> Result<(), Fault> {
-        self.succeed("systemctl", &["--user", verb, "--now", &format!("hwcode-{id}.timer")], b"")
+        self.succeed("systemctl", &["--user", verb, "--now", &format!("hwcode-{id}.timer")], Stdio::null())
     }
 
-    fn succeed(&self, program: &str, arguments: &[&str], input: &[u8]) -> Result<(), Fault> {
+    fn succeed(&self, program: &str, arguments: &[&str], input: Stdio) -> Result<(), Fault> {
         let ran = self.run(program, arguments, input).map_err(|error| failure(program, error))?;
         if ran.status.success() { Ok(()) } else { Err(failure(program, String::from_utf8_lossy(&ran.stderr).trim())) }
     }
 
-    fn run(&self, program: &str, arguments: &[&str], input: &[u8]) -> io::Result<Output> {
-        let mut file = tempfile::tempfile()?;
-        file.write_all(input)?;
-        file.rewind()?;
-        spawn::command(program, self.env).env("LC_ALL", "C").args(arguments).stdin(file).output()
+    fn run(&self, program: &str, arguments: &[&str], input: Stdio) -> io::Result<Output> {
+        spawn::command(program, self.env).env("LC_ALL", "C").args(arguments).stdin(input).output()
     }
 }
 

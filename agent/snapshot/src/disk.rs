@@ -1,8 +1,8 @@
 //! Reads that cannot hang and writes that are never seen half done.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, Read};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::Result;
@@ -30,33 +30,14 @@ pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     entries.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>().doing("list", folder)
 }
 
-pub(crate) fn temporary_beside(path: &Path) -> PathBuf {
-    path.with_file_name(format!(".hwcode-{}-{:016x}.tmp", std::process::id(), fastrand::u64(..)))
-}
-
-/// Has `make` create a file beside `path`, then moves it there.
-pub(crate) fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
-    let temporary = temporary_beside(path);
-    make(&temporary).and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| {
-        let _ = fs::remove_file(&temporary);
-    })
-}
-
-/// Creates a file that only its owner can read.
-pub(crate) fn create(path: &Path, bytes: &[u8]) -> io::Result<File> {
-    let mut file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
-    file.write_all(bytes)?;
-    Ok(file)
+/// Puts a file back in the project.
+pub(crate) fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let draft = hwcode_disk::Draft::of(path, 0o600)?.with(bytes)?;
+    draft.file().set_permissions(fs::Permissions::from_mode(mode))?;
+    draft.publish()
 }
 
 /// Writes one of the store's own files, and its folder if need be.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let attempt = || replace(path, |temporary| create(temporary, bytes).map(drop));
-    match (attempt(), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
-            fs::create_dir_all(folder).and_then(|()| attempt())
-        }
-        (result, _) => result,
-    }
-    .doing("write", path)
+    hwcode_disk::save_cache(path, bytes).doing("write", path)
 }

@@ -26,12 +26,12 @@ pub enum SnapshotError {
 impl SnapshotError {
     pub fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::Io { path, .. } => format!("check {} and its permissions", path.display()),
-            Self::DiskFull { .. } => "free some space, then resume".into(),
+            Self::Io { error, .. } => hwcode_disk::hint(error).into(),
+            Self::DiskFull { .. } => "free some disk space, then try again".into(),
             Self::TooBig { .. } => {
                 "start hwcode in a project's own folder, or list generated and data folders in .gitignore".into()
             }
-            Self::UnknownFormat { .. } => "use the newer hwcode that wrote them".into(),
+            Self::UnknownFormat { .. } => "update hwcode".into(),
             Self::Missing { .. } => "old snapshots are pruned; start again from the files as they are now".into(),
             Self::Damaged { folder, .. } => format!("delete {} to start with new snapshots", folder.display()),
             Self::NotStored { .. } | Self::OutsideRoot { .. } => return None,

@@ -114,11 +114,10 @@ impl Objects {
     fn open_borrowed(&self) -> Option<Odb<'static>> {
         let borrowed = self.folder.join("borrowed");
         if let Some(lender) = self.lender.as_ref().filter(|_| !borrowed.exists()) {
-            let staging = disk::temporary_beside(&borrowed);
             // Where links cannot be made, as across file systems, files are copied instead.
-            if link_packs(lender, &staging).and_then(|()| fs::rename(&staging, &borrowed)).is_err() {
-                let _ = fs::remove_dir_all(&staging);
-            }
+            let _ = hwcode_disk::Scratch::beside(&borrowed, 0o700).and_then(|staging| {
+                link_packs(lender, staging.path()).and_then(|()| fs::rename(staging.path(), &borrowed))
+            });
         }
         let path = borrowed.to_str().filter(|_| borrowed.exists())?;
         let packs = Odb::new().ok()?;

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use git2::ObjectType;
@@ -97,10 +96,10 @@ fn write(root: &Path, file: &Difference, node: Node, content: &[u8]) -> io::Resu
     if unknown_in_the_way && fs::remove_dir(&path).is_err() {
         return Ok(false);
     }
-    disk::replace(&path, |temporary| match node.mode {
-        SYMLINK => symlink(OsStr::from_bytes(content), temporary),
-        mode => disk::create(temporary, content)?.set_permissions(Permissions::from_mode(mode & 0o777)),
-    })?;
+    match node.mode {
+        SYMLINK => hwcode_disk::Draft::of(&path, 0o600)?.publish_link(OsStr::from_bytes(content).as_ref())?,
+        mode => disk::replace(&path, content, mode & 0o777)?,
+    }
     Ok(true)
 }
 

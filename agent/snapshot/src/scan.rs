@@ -139,6 +139,11 @@ impl<'a> Scan<'a> {
         let found = listing.collect::<io::Result<Vec<_>>>().doing("list", &visit.path)?;
         self.count(&self.files, found.len() as u64, self.limits.files, (1, "files"))?;
 
+        if found.iter().any(|(name, _)| hwcode_disk::is_draft(name)) {
+            // What a kill left of a write is nobody's change, and would count as one outside the scope.
+            hwcode_disk::sweep(&visit.path);
+        }
+
         let has = |wanted: &str| found.iter().any(|(name, _)| name == wanted);
         let nested = (visit.path != self.root && has(".git")).then(|| Repository::at(&visit.path)).flatten();
         let mut here = nested.map_or_else(|| visit.clone(), |nested| Visit::in_repository(visit.path.clone(), nested));

@@ -8,9 +8,8 @@
 //! cache       see cache.rs
 //! ```
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use git2::ObjectType;
@@ -109,14 +108,14 @@ impl Store {
         match if_present(fs::read(&format)).doing("read", &format)?.as_deref() {
             Some(FORMAT) => {}
             None | Some([]) => {
-                DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).doing("create", &self.folder)?;
                 disk::write(&self.folder.join("root"), self.root.as_os_str().as_bytes())?;
                 disk::write(&format, FORMAT)?;
             }
             Some(_) => return Err(SnapshotError::UnknownFormat { folder: self.folder.clone() }),
         }
         let lock = self.folder.join("lock");
-        File::options().read(true).append(true).create(true).open(&lock).doing("open", &lock)
+        // Reading needs no right to write.
+        hwcode_disk::open_private(&lock).or_else(|error| File::open(&lock).map_err(|_| error)).doing("open", &lock)
     }
 
     pub(crate) fn note_use(&self, tree: Id) -> Result<()> {

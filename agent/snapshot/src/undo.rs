@@ -1,8 +1,6 @@
 //! Taking back the changes between two trees, around whatever has been changed since.
 
 use std::collections::HashSet;
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use git2::{MergeFileInput, ObjectType};
@@ -35,9 +33,7 @@ impl Store {
                 untouched.push(file.path);
             } else if let Some((mode, bytes)) = merge(&open.objects, &file, present)? {
                 let path = self.root.join(&file.path);
-                let write =
-                    |temporary: &Path| disk::create(temporary, &bytes)?.set_permissions(Permissions::from_mode(mode));
-                disk::replace(&path, write).doing("write", &path)?;
+                disk::replace(&path, &bytes, mode).doing("write", &path)?;
                 undone.restored.push(file.path);
             } else {
                 undone.kept.push(file.path);

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use hwcode_core::Fault;
-use hwcode_vault::{Zeroizing, private};
+use hwcode_vault::Zeroizing;
 use serde_json::json;
 
 use super::Call;
@@ -100,7 +100,7 @@ impl Call {
                     let staged = room.work.join(relative);
                     let is_folder = local.real.is_dir() || local.named.ends_with('/');
                     let folder = if is_folder { &staged } else { staged.parent().unwrap_or(Path::new("")) };
-                    private::create_folder(folder).map_err(|error| Fault::io("create", folder, &error))?;
+                    hwcode_disk::create_private(folder).map_err(|error| Fault::io("create", folder, &error))?;
                     staged
                 }
             };

@@ -167,11 +167,10 @@ pub(crate) fn put_in_project(
     let mut write = || {
         let folder = real.parent().unwrap_or(link.root());
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        io::copy(bytes, &mut file)?;
-        file.as_file()
-            .set_permissions(real.metadata().map_or(Permissions::from_mode(mode), |old| old.permissions()))?;
-        file.persist(&real).map(drop).map_err(io::Error::from)
+        let draft = hwcode_disk::Draft::of(&real, 0o600)?;
+        io::copy(bytes, &mut draft.file())?;
+        draft.file().set_permissions(real.metadata().map_or(Permissions::from_mode(mode), |old| old.permissions()))?;
+        draft.publish()
     };
     write().map_err(|error| format!("cannot write {}: {error}", relative.display()))
 }

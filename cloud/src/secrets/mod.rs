@@ -12,7 +12,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hwcode_core::{Fault, Link};
 use hwcode_guard::Redactor;
-use hwcode_vault::{Vault, Zeroizing, private, random};
+use hwcode_vault::{Vault, Zeroizing, random};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -171,14 +171,15 @@ impl Secrets {
         plain.and_then(|plain| serde_json::from_slice(&plain).ok()).ok_or_else(|| {
             Fault::new(format!("cannot open {}", path.display()))
                 .cause("it is damaged, of a newer format, or was sealed by another vault")
-                .hint("move it away to go on without this run's secrets")
+                .hint("update hwcode if a newer one wrote it, or move it away to go on without this run's secrets")
         })
     }
 
     fn write(&self, name: &str, value: &impl Serialize) -> Result<(), Fault> {
         let path = self.folder.join(name);
         let seal = |plain| self.vault.seal(&format!("{}/{name}", self.run), &Zeroizing::<Vec<u8>>::new(plain));
-        let written = serde_json::to_vec(value).map_err(Into::into).and_then(|it| private::replace(&path, &seal(it)));
+        let written =
+            serde_json::to_vec(value).map_err(Into::into).and_then(|it| hwcode_disk::save_private(&path, &seal(it)));
         written.map_err(|error| Fault::io("write", &path, &error))
     }
 }

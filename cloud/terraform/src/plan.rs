@@ -7,7 +7,7 @@ use std::time::Instant;
 use hwcode_cloud::{Ledger, handle, handles_in, write_artifact};
 use hwcode_core::{Fault, Link};
 use hwcode_sandbox::Place;
-use hwcode_vault::{Zeroizing, private};
+use hwcode_vault::Zeroizing;
 use serde_json::Value;
 
 use crate::job::{Job, Listing, Reply, Step, tampered};
@@ -154,12 +154,12 @@ impl Checked {
         };
         if plan.summary.counts.is_empty() {
             let (created, removed) =
-                state::differences(&json["prior_state"], &plan, &[], &terraform.cloud.ledger(link)?, link);
+                state::differences(&json["prior_state"], &plan, &[], &*terraform.cloud.ledger(link)?, link);
             return link.record(&hwcode_cloud::Record::Tracked { created, removed }).map(|_| None);
         }
         for (name, bytes) in [(MANIFEST_COPY, &*tar), (LISTING_COPY, steps.listing.text.as_bytes())] {
             let path = terraform.folder_of(&link.header().id).join(name);
-            private::replace(&path, bytes).map_err(|error| Fault::io("write", &path, &error))?;
+            hwcode_disk::save_private(&path, bytes).map_err(|error| Fault::io("write", &path, &error))?;
         }
         write_artifact(link, &format!("reports/terraform-plan-{}.txt", plan.folder.number), &(plan.describe() + "\n"))?;
         link.record(&Record::Planned(plan.clone().into())).map(|_| Some(plan))

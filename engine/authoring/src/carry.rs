@@ -189,8 +189,8 @@ impl Bundle {
             return undone.and(Err(Fault::new(format!("cannot put {} in place", some_of(&left)))
                 .hint("a file over 16 MB is not carried, and an ignored file is never replaced")));
         }
-        let (mut log, _) = catalog.create(header)?;
-        match log.take_over(&entries[1..]).and_then(|()| take_root(state_folder, &root, log.path())) {
+        let (log, _) = catalog.create_with(header, |log| log.take_over(&entries[1..]))?;
+        match take_root(state_folder, &root, log.path()) {
             Ok(()) => log.sync().map(|()| (view, paths.len())),
             Err(fault) => {
                 log.discard();

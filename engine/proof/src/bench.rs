@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hwcode_core::{Fault, Terminal};
+use hwcode_disk::Scratch;
 use hwcode_sandbox::{Backend, Layer, Network, Policy, Restraints, Scope, StandIn};
 use hwcode_snapshot::{Store, TreeId};
-use tempfile::TempDir;
 
 use crate::State;
 use crate::dependencies::Installed;
@@ -34,7 +34,7 @@ pub struct Bench {
 }
 
 pub(crate) struct Throwaway {
-    folder: TempDir,
+    folder: Scratch,
     root: PathBuf,
     /// Set where the sandbox mounts the tree at the project's own path. Elsewhere links do what they can.
     stand_in: Option<StandIn>,
@@ -54,7 +54,7 @@ impl Throwaway {
     }
 
     pub fn keep(self) -> PathBuf {
-        let _kept = self.folder.keep();
+        self.folder.keep();
         self.root
     }
 }
@@ -71,10 +71,9 @@ impl Bench {
             !self.keeps_trees && self.terminal.sandbox().backend().is_ok_and(|backend| backend == Backend::Namespaces);
         let open = move || {
             let unmade = |error| Fault::io("make a throwaway tree in", &std::env::temp_dir(), &error);
-            let folder = tempfile::Builder::new().prefix("hwcode-proof-").tempdir().map_err(unmade)?;
+            let folder = Scratch::for_work("proof").map_err(unmade)?;
             // Some tests go by the name of the project's folder.
-            let root =
-                folder.path().canonicalize().map_err(unmade)?.join(project.file_name().unwrap_or("tree".as_ref()));
+            let root = folder.path().join(project.file_name().unwrap_or("tree".as_ref()));
             fs::create_dir(&root).map_err(unmade)?;
             let too_large = state.write(&store, &root)?;
             let mut installed = Installed::find(&store, &now, &project, too_large)?;

@@ -111,7 +111,7 @@ pub async fn attempt(
     attempt.wall_seconds = began.elapsed().as_millis() as f64 / 1000.0;
     match workspace {
         Ok(workspace) if keeps_failure && !attempt.passed && !cancel.is_cancelled() => {
-            attempt.kept = Some(workspace.folder)
+            attempt.kept = Some(workspace.keep())
         }
         Ok(workspace) => return (attempt, Some(workspace.remove())),
         Err(_) => {}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hwcode_authoring::repository::{commit_all, write_all};
 use hwcode_core::Fault;
+use hwcode_disk::Scratch;
 use hwcode_sandbox::Host;
 use tokio::task::JoinHandle;
 
@@ -13,7 +14,7 @@ use super::clone::Git;
 use crate::task::{SOLUTION, Source, Task};
 
 pub struct Workspace {
-    pub(super) folder: PathBuf,
+    folder: Scratch,
     pub root: PathBuf,
     /// Where the agent starts.
     pub cwd: PathBuf,
@@ -24,10 +25,8 @@ pub struct Workspace {
 impl Workspace {
     pub(super) fn new(task: &Task) -> Result<Self, Fault> {
         let make = || {
-            let mode = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-            let folder =
-                tempfile::Builder::new().prefix("hwcode-eval-").permissions(mode).tempdir()?.keep().canonicalize()?;
-            let (root, home) = (folder.join("project"), folder.join("home"));
+            let folder = Scratch::for_work("eval")?;
+            let (root, home) = (folder.path().join("project"), folder.path().join("home"));
             fs::create_dir(&root).and(fs::create_dir(&home))?;
             Ok(Self { cwd: root.join(&task.spec.cwd).components().collect(), folder, root, home })
         };
@@ -67,11 +66,16 @@ impl Workspace {
     }
 
     fn git<'a>(&'a self, host: &'a Host) -> Git<'a> {
-        Git { root: self.root.clone(), ceiling: &self.folder, host }
+        Git { root: self.root.clone(), ceiling: self.folder.path(), host }
+    }
+
+    pub(super) fn keep(self) -> PathBuf {
+        let path = self.folder.path().to_owned();
+        self.folder.keep();
+        path
     }
 
     pub(super) fn remove(self) -> JoinHandle<()> {
-        // What stays in the temp folder costs only space.
-        tokio::task::spawn_blocking(move || drop(hwcode_sandbox::remove_folder(&self.folder)))
+        tokio::task::spawn_blocking(move || drop(self))
     }
 }

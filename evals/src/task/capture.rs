@@ -254,11 +254,14 @@ fn write_folder(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<(), Fault> {
         return Err(Fault::usage(format!("{} exists already", folder.display()))
             .hint("give another `--name`, or remove that folder"));
     }
-    fs::create_dir_all(folder).map_err(unwritten)?;
-    let written = files
-        .iter()
-        .filter(|(_, bytes)| !bytes.is_empty())
-        .try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes));
     // Half a task would be in the way of the next try.
-    written.inspect_err(|_| _ = fs::remove_dir_all(folder)).map_err(unwritten)
+    let write = || {
+        folder.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let draft = hwcode_disk::Scratch::beside(folder, 0o777)?;
+        for (name, bytes) in files.iter().filter(|(_, bytes)| !bytes.is_empty()) {
+            fs::write(draft.path().join(name), bytes)?;
+        }
+        draft.publish(folder)
+    };
+    write().map_err(unwritten)
 }

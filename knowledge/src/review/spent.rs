@@ -34,12 +34,7 @@ pub struct Failure {
 
 impl Spent {
     pub fn today(store: &Store) -> Result<Self, Fault> {
-        let mut spent = if store.path(FILE).exists() { store.read(FILE)? } else { Self::default() };
-        if spent.version > VERSION {
-            return Err(
-                Fault::new(format!("a newer hwcode wrote {}", store.path(FILE).display())).hint("update hwcode")
-            );
-        }
+        let mut spent = if store.path(FILE).exists() { store.read_versioned(FILE, VERSION)? } else { Self::default() };
         let day = Timestamp::now().strftime("%Y-%m-%d").to_string();
         if spent.day != day {
             (spent.version, spent.day, spent.tokens, spent.requests) = (VERSION, day, 0, 0);

@@ -1,8 +1,7 @@
 //! The store's files: private, and never seen half written.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
@@ -35,17 +34,21 @@ impl Store {
     }
 
     pub(super) fn make_folder(&self, name: &str) -> Result<(), Fault> {
-        self.with_file(name, |path| DirBuilder::new().recursive(true).mode(0o700).create(path))
+        self.with_file(name, hwcode_disk::create_private)
     }
 
     /// A file that is there only to be locked.
     pub(crate) fn lock_file(&self, name: &str) -> Result<File, Fault> {
         self.make_folders()?;
-        self.with_file(name, |path| File::options().append(true).create(true).mode(0o600).open(path))
+        self.with_file(name, hwcode_disk::open_private)
     }
 
     pub(crate) fn read<T: DeserializeOwned>(&self, name: &str) -> Result<T, Fault> {
         self.with_file(name, |path| Ok(serde_json::from_slice(&fs::read(path)?)?))
+    }
+
+    pub(crate) fn read_versioned<T: DeserializeOwned>(&self, name: &str, version: u64) -> Result<T, Fault> {
+        self.with_file(name, |path| hwcode_disk::from_json(&fs::read(path)?, version))
     }
 
     pub(super) fn read_or_default<T: DeserializeOwned + Default>(&self, name: Option<&String>) -> Result<T, Fault> {
@@ -80,9 +83,9 @@ impl Store {
     }
 }
 
+/// The caller syncs the folder, once for many files.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_data()?;
-    file.persist(path).map(drop).map_err(|failed| failed.error)
+    let draft = hwcode_disk::Draft::of(path, 0o600)?.with(bytes)?;
+    draft.file().sync_data()?;
+    draft.publish()
 }

@@ -109,24 +109,12 @@ impl Store {
     pub(crate) fn current(&self) -> Result<Manifest, Fault> {
         attempts(|| match fs::symlink_metadata(self.path(CURRENT)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Manifest::default()),
-            _ => self.read_manifest("current/manifest.json"),
+            _ => self.read_versioned("current/manifest.json", VERSION),
         })
     }
 
     pub(crate) fn manifest(&self, number: u64) -> Result<Manifest, Fault> {
-        if number == 0 { Ok(Manifest::default()) } else { self.read_manifest(&manifest_path(number)) }
-    }
-
-    fn read_manifest(&self, name: &str) -> Result<Manifest, Fault> {
-        let stored: serde_json::Value = self.read(name)?;
-        match stored["version"].as_u64() {
-            Some(version) if version != VERSION => {
-                Err(Fault::new(format!("{} holds knowledge of format {version}", self.folder.display()))
-                    .cause(format!("this hwcode knows format {VERSION}, and has left it as it is"))
-                    .hint("update hwcode"))
-            }
-            _ => self.with_file(name, |_| Ok(serde_json::from_value(stored)?)),
-        }
+        if number == 0 { Ok(Manifest::default()) } else { self.read_versioned(&manifest_path(number), VERSION) }
     }
 
     pub(crate) fn pin(&self, mut wanted: Option<u64>) -> Result<Pin, Fault> {

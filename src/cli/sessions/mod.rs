@@ -109,9 +109,9 @@ pub fn write_private<T>(
         return write_to(&std::fs::File::create(path).map_err(unwritten)?);
     }
     let real = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(unwritten)?;
-    let draft = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real)).map_err(unwritten)?;
-    let made = write_to(draft.as_file())?;
-    draft.persist(real).map(|_| made).map_err(|failed| unwritten(failed.error))
+    let draft = hwcode_disk::Draft::of(&real, 0o600).map_err(unwritten)?;
+    let made = write_to(draft.file())?;
+    draft.publish_durably().map(|()| made).map_err(unwritten)
 }
 
 fn list(args: &ListArgs, places: &Places) -> Result<(), Fault> {

@@ -52,7 +52,8 @@ fn write(places: &Places, name: &str, files: Vec<(String, String)>) -> Result<()
     }
     for (file, content) in &files {
         let path = folder.join(file);
-        let written = fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, content));
+        let written = fs::create_dir_all(path.parent().unwrap_or(&folder))
+            .and_then(|()| hwcode_disk::save_users_file(&path, content.as_ref(), 0o666));
         written.map_err(|error| Fault::io("write", &path, &error))?;
         text::result(shown(file))?;
     }

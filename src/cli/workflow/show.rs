@@ -104,7 +104,8 @@ fn as_it_was(places: &Places, source: &Source, revision: &str) -> Result<Option<
     let built_in =
         || Fault::usage("a built-in workflow has no history in this repository").hint("leave out `--against`");
     let path = source.path.as_ref().ok_or_else(built_in)?;
-    let folder = tempfile::tempdir().map_err(|error| Fault::io("create a folder in", &std::env::temp_dir(), &error))?;
+    let folder = hwcode_disk::Scratch::for_work("workflow")
+        .map_err(|error| Fault::io("create a folder in", &std::env::temp_dir(), &error))?;
     let file = repository::workflow_files_at(revision, path, folder.path())?;
     let library = Library::new(folder.path(), &places.state);
     let wanted = if file.exists() { file.as_os_str() } else { file.file_stem().unwrap_or_default() };

@@ -145,7 +145,7 @@ fn signing_in_replaces_an_address_that_was_set_by_hand_or_goes_into_a_profile() 
 #[test]
 fn sign_ins_of_an_unknown_version_are_left_alone() {
     let project = Project::new().with("../home/.hwcode/sign-ins.json", r#"{"version":2}"#);
-    project.hwcode("logout").fails().has("a newer hwcode wrote");
+    project.hwcode("logout").fails().has("format 2");
     assert_eq!(project.read("../home/.hwcode/sign-ins.json"), r#"{"version":2}"#);
 }
 

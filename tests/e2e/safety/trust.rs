@@ -91,7 +91,7 @@ fn decisions_of_an_unknown_version_trust_nothing_and_are_left_alone() {
     fs::write(&file, &newer).unwrap();
 
     assert_eq!(preset_of(&project), "auto");
-    project.hwcode("trust --revoke").fails().has("version 2");
+    project.hwcode("trust --revoke").fails().has("format 2");
     assert_eq!(fs::read_to_string(&file).unwrap(), newer);
 }
 

@@ -1,7 +1,6 @@
 //! What a server offers, kept from one session to the next so that a launch need not start it.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use hwcode_guard::Purpose;
@@ -81,12 +80,7 @@ impl Catalogue {
     }
 
     pub(super) fn save(&self, file: &Path) -> std::io::Result<()> {
-        use std::os::unix::fs::DirBuilderExt;
-        let folder = file.parent().unwrap_or(file);
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&serde_json::to_vec(self)?)?;
-        draft.persist(file).map(drop).map_err(|failed| failed.error)
+        hwcode_disk::save_cache(file, &serde_json::to_vec(self)?)
     }
 }
 

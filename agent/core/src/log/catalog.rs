@@ -1,8 +1,7 @@
 //! Where logs live: `sessions/<project>/<id>.jsonl` under the user's hwcode folder.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use super::{Entry, Header, Log};
@@ -29,9 +28,17 @@ impl Catalog {
     }
 
     pub fn create(&self, header: Header) -> Result<(Log, Vec<Entry>), Fault> {
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.here);
-        made.map_err(|error| Fault::io("create", &self.here, &error))?;
-        Log::create(self.here.join(format!("{}.jsonl", header.id)), header)
+        self.create_with(header, |_| Ok(()))
+    }
+
+    /// The log gets its name only when `begin` has added the lines without which it would make no sense.
+    pub fn create_with(
+        &self,
+        header: Header,
+        begin: impl FnOnce(&mut Log) -> Result<(), Fault>,
+    ) -> Result<(Log, Vec<Entry>), Fault> {
+        hwcode_disk::create_private(&self.here).map_err(|error| Fault::io("create", &self.here, &error))?;
+        Log::create(self.here.join(format!("{}.jsonl", header.id)), header, begin)
     }
 
     /// This project's logs, newest first.
@@ -48,10 +55,11 @@ impl Catalog {
         logs
     }
 
-    /// The log with this id, in any project. `latest` is this project's newest one that `wanted` accepts.
+    /// The log with this id, in any project. `latest` is this project's newest one that `wanted` accepts, or
+    /// that cannot be read: an older one must not be carried on in its place.
     pub fn find(&self, id: &str, wanted: impl Fn(&Header) -> bool) -> Option<PathBuf> {
         if id == "latest" {
-            return self.list().into_iter().find(|path| Header::read(path).is_ok_and(|header| wanted(&header)));
+            return self.list().into_iter().find(|path| Header::read(path).map_or(true, |header| wanted(&header)));
         }
         if id.contains('/') {
             return None;

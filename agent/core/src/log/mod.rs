@@ -5,7 +5,6 @@ mod entry;
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -66,14 +65,9 @@ impl Header {
     fn parse(path: &Path, line: &[u8]) -> Result<Self, Fault> {
         let mut first: Value = serde_json::from_slice(line).map_err(|error| damaged(path, 1, &error))?;
         let data = first.get_mut("data").map(Value::take).unwrap_or_default();
-        match data["version"].as_u64() {
-            Some(version) if version != VERSION => {
-                Err(Fault::new(format!("{} is a log of format {version}", path.display()))
-                    .cause(format!("this hwcode knows format {VERSION}, and has left the file as it is"))
-                    .hint("update hwcode"))
-            }
-            _ => serde_json::from_value(data).map_err(|error| damaged(path, 1, &error)),
-        }
+        let known = hwcode_disk::check_version(data["version"].as_u64().unwrap_or(VERSION), VERSION);
+        known.map_err(|error| Fault::io("read", path, &error))?;
+        serde_json::from_value(data).map_err(|error| damaged(path, 1, &error))
     }
 }
 
@@ -88,19 +82,21 @@ pub struct Log {
 }
 
 impl Log {
-    /// Starts a log at `path`. The entries are those that it holds so far: its header.
-    pub fn create(path: PathBuf, header: Header) -> Result<(Self, Vec<Entry>), Fault> {
-        let file = OpenOptions::new().append(true).create_new(true).mode(0o600).open(&path);
-        let file = file.map_err(|error| Fault::io("create the session log", &path, &error))?;
-        lock(&file, &path)?;
-        let mut log = Self { file, path, header: header.clone(), length: 0, next_seq: 1 };
-        match log.append(MAIN, &Record::Started(header)) {
-            Ok(first) => Ok((log, vec![first])),
-            Err(fault) => {
-                log.discard();
-                Err(fault)
-            }
-        }
+    /// Starts a log at `path`. The entry that it gives is the header.
+    fn create(
+        path: PathBuf,
+        header: Header,
+        begin: impl FnOnce(&mut Self) -> Result<(), Fault>,
+    ) -> Result<(Self, Vec<Entry>), Fault> {
+        let failed = |error| Fault::io("create the session log", &path, &error);
+        let draft = hwcode_disk::Draft::of(&path, 0o600).map_err(failed)?;
+        let file = draft.file().try_clone().map_err(failed)?;
+        let mut log = Self { file, path: path.clone(), header: header.clone(), length: 0, next_seq: 1 };
+        let first = log.append(MAIN, &Record::Started(header))?;
+        begin(&mut log)?;
+        // The draft's lock is the log's from here on.
+        log.file = draft.publish_new().map_err(failed)?;
+        Ok((log, vec![first]))
     }
 
     /// Takes over an existing log, dropping a last line that a crash cut short.
@@ -236,7 +232,7 @@ mod tests {
 
     fn log_with(folder: &Path, texts: &[&str]) -> PathBuf {
         let path = folder.join("s.jsonl");
-        let (mut log, _) = Log::create(path.clone(), Header::new(folder.into(), folder.into())).unwrap();
+        let (mut log, _) = Log::create(path.clone(), Header::new(folder.into(), folder.into()), |_| Ok(())).unwrap();
         for text in texts {
             log.append(MAIN, &said(text)).unwrap();
         }
@@ -274,7 +270,7 @@ mod tests {
         let path = log_with(folder.path(), &["one"]);
         let newer = std::fs::read_to_string(&path).unwrap().replace("\"version\":1", "\"version\":2") + "{\"torn";
         std::fs::write(&path, &newer).unwrap();
-        assert!(Log::open(path.clone()).unwrap_err().what.contains("format 2"));
+        assert!(Log::open(path.clone()).unwrap_err().to_string().contains("format 2"));
         assert_eq!(std::fs::read_to_string(&path).unwrap(), newer);
     }
 

@@ -5,24 +5,19 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, open, openat, renameat, unlinkat};
+use hwcode_disk::{Draft, PASS_THROUGH};
+use rustix::fs::{Mode, OFlags, mkdirat, open, openat};
 use rustix::io::Errno;
 
 /// The largest file that is edited, or fingerprinted when it is read.
 pub const MAX_TEXT_BYTES: u64 = 16 * 1024 * 1024;
 
 pub const BOM: &str = "\u{feff}";
-
-/// Passing through a folder must not need the right to list it.
-#[cfg(target_os = "linux")]
-const PASS_THROUGH: OFlags = OFlags::PATH;
-#[cfg(not(target_os = "linux"))]
-const PASS_THROUGH: OFlags = OFlags::RDONLY;
 
 /// Opens a regular file, without waiting on a FIFO or a device.
 pub fn open_regular(path: &Path) -> io::Result<File> {
@@ -67,19 +62,13 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if before.as_ref().is_some_and(|before| before.permissions().readonly()) {
         return Err(io::Error::other("the file is marked read-only"));
     }
-    let draft = format!(".hwcode-{:016x}.tmp", fastrand::u64(..));
-    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-    let mut file = File::from(openat(&folder, &draft, flags, Mode::from_bits_truncate(0o666))?);
-    let mut publish = || {
-        if let Some(before) = &before {
-            // Only root may give a file away, and only root needs to.
-            let _ = fchown(&file, Some(before.uid()), Some(before.gid()));
-            file.set_permissions(before.permissions())?;
-        }
-        file.write_all(bytes)?;
-        Ok(renameat(&folder, &draft, &folder, name)?)
-    };
-    publish().inspect_err(|_| _ = unlinkat(&folder, &draft, AtFlags::empty()))
+    let draft = Draft::in_folder(folder, name, 0o666)?;
+    if let Some(before) = before {
+        // Only root may give a file away, and only root needs to.
+        let _ = fchown(draft.file(), Some(before.uid()), Some(before.gid()));
+        draft.file().set_permissions(before.permissions())?;
+    }
+    draft.with(bytes)?.publish()
 }
 
 /// Text as the model sees and writes it: no BOM, and LF line ends.

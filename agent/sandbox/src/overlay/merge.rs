@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags, XattrFlags};
@@ -223,17 +223,15 @@ impl<'a> Merge<'a> {
         if before.is_some_and(|before| before.is_dir()) && !self.delete(real, name, path)? {
             return Ok(false);
         }
-        let mut staging = tempfile::Builder::new();
-        let staged = match Content::open(source, status)? {
-            Content::Link(target) => staging.make_in(real.at(""), |path| symlink(&target, path))?.into_temp_path(),
+        let draft = hwcode_disk::Draft::in_folder(real.0.try_clone()?, name, 0o600)?;
+        match Content::open(source, status)? {
+            Content::Link(target) => draft.publish_link(&target)?,
             Content::File(mut file) => {
-                let mut copy = staging.prefix(".hwcode-").tempfile_in(real.at(""))?;
-                io::copy(&mut file, copy.as_file_mut())?;
-                copy.as_file().set_permissions(permissions(status))?;
-                copy.into_temp_path()
+                io::copy(&mut file, &mut draft.file())?;
+                draft.file().set_permissions(permissions(status))?;
+                draft.publish()?;
             }
-        };
-        staged.persist(real.at(name))?;
+        }
         Ok(in_use)
     }
 

@@ -169,5 +169,5 @@ fn a_full_disk_is_called_by_its_name() {
     let error = full.doing("write", Path::new("store/file")).unwrap_err();
 
     assert_eq!(error.to_string(), "the disk is full: cannot write store/file");
-    assert!(error.hint().unwrap().contains("free some space"));
+    assert!(error.hint().unwrap().contains("free some disk space"));
 }

@@ -7,16 +7,14 @@ mod gather;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use hwcode_core::Fault;
+use hwcode_disk::{Scratch, Unreadable};
 use hwcode_snapshot::{digest, digests};
-use hwcode_vault::private;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Exclusion;
 
@@ -46,7 +44,6 @@ pub struct Bundle {
 
 #[derive(Serialize, Deserialize)]
 struct Index {
-    version: u64,
     metadata: Metadata,
     files: BTreeMap<PathBuf, String>,
     content_digest: String,
@@ -121,12 +118,10 @@ impl Bundles {
                 .hint(format!("drop that version with `hwcode cloud templates remove {name} --version {version}`"))
         };
         let bytes = fs::read(folder.join(INDEX)).map_err(|error| damaged(&format!("{INDEX}: {error}")))?;
-        let index: Value = serde_json::from_slice(&bytes).map_err(|error| damaged(&format!("{INDEX}: {error}")))?;
-        if index["version"].as_u64().is_some_and(|format| format != FORMAT) {
-            return Err(Fault::new(format!("the template `{name}` has a format that this hwcode does not know"))
-                .hint("update hwcode; the template is left as it is"));
-        }
-        let index = Index::deserialize(index).map_err(|error| damaged(&format!("{INDEX}: {error}")))?;
+        let index: Index = hwcode_disk::from_json(&bytes, FORMAT).map_err(|error| match Unreadable::of(&error) {
+            Some(Unreadable::Damaged(error)) => damaged(&format!("{INDEX}: {error}")),
+            _ => Fault::io("read", &folder, &error),
+        })?;
         let found = digests(&folder, &[PathBuf::new()], &|path| path != Path::new(INDEX)).map_err(|it| damaged(&it))?;
         if let Some(path) = found.keys().chain(index.files.keys()).find(|it| found.get(*it) != index.files.get(*it)) {
             return Err(damaged(&format!("{} was changed, added or removed", path.display())));
@@ -144,29 +139,22 @@ impl Bundles {
     /// replaces its own; those of other runs stay.
     pub fn save(&self, bundle: &Bundle, update: Option<&str>) -> Result<String, Fault> {
         let save = || {
-            let _lock = self.lock()?;
+            let _lock = hwcode_disk::lock_folder(&self.folder)?;
             let name = update.map_or_else(|| self.unused_name(&bundle.metadata.objective), str::to_owned);
-            let (draft, last) = (self.folder.join(".draft"), self.versions(&name).pop());
-            let _ = fs::remove_dir_all(&draft);
+            let draft = Scratch::beside(&self.folder.join(&name), 0o700)?;
             let index = Index {
-                version: FORMAT,
                 metadata: bundle.metadata.clone(),
                 files: bundle.digests(),
                 content_digest: bundle.content_digest(),
                 metadata_digest: bundle.metadata_digest(),
             };
-            bundle.files.iter().try_for_each(|(path, text)| write_private(&draft.join(path), text))?;
-            private::replace(&draft.join(INDEX), &serde_json::to_vec_pretty(&index)?)?;
-            private::create_folder(&self.folder.join(&name))?;
-            fs::rename(&draft, self.folder_of(&name, last.map_or(1, |last| last + 1)))?;
-            File::open(self.folder.join(&name))?.sync_all()?;
-            let is_own =
-                |last: &u32| self.open(&name, Some(*last)).is_ok_and(|it| it.metadata.run == bundle.metadata.run);
-            if let Some(own) = last.filter(is_own) {
-                self.discard(&self.folder_of(&name, own))?;
-                fs::rename(self.folder_of(&name, own + 1), self.folder_of(&name, own))?;
-            }
-            Ok(name)
+            let write = |path: &str, bytes: &[u8]| hwcode_disk::save_cache(&draft.path().join(path), bytes);
+            bundle.files.iter().try_for_each(|(path, text)| write(path, text.as_bytes()))?;
+            write(INDEX, &hwcode_disk::to_json(&index, FORMAT)?)?;
+            let is_own = |last| self.open(&name, Some(last)).is_ok_and(|it| it.metadata.run == bundle.metadata.run);
+            let version = self.versions(&name).pop().map_or(1, |last| if is_own(last) { last } else { last + 1 });
+            hwcode_disk::create_private(&self.folder.join(&name))?;
+            draft.publish(&self.folder_of(&name, version)).map(|()| name)
         };
         save().map_err(|error| Fault::io("save a template in", &self.folder, &error))
     }
@@ -175,19 +163,8 @@ impl Bundles {
     pub fn remove(&self, name: &str, version: Option<u32>) -> Result<(), Fault> {
         self.require(name)?;
         let folder = version.map_or_else(|| self.folder.join(name), |version| self.folder_of(name, version));
-        self.lock().and_then(|_lock| self.discard(&folder)).map_err(|error| Fault::io("remove", &folder, &error))
-    }
-
-    fn discard(&self, folder: &Path) -> io::Result<()> {
-        let aside = self.folder.join(".discarded");
-        let _ = fs::remove_dir_all(&aside);
-        fs::rename(folder, &aside).and_then(|()| fs::remove_dir_all(aside))
-    }
-
-    fn lock(&self) -> io::Result<File> {
-        private::create_folder(&self.folder)?;
-        let folder = File::open(&self.folder)?;
-        folder.lock().map(|()| folder)
+        let removed = hwcode_disk::lock_folder(&self.folder).and_then(|_lock| hwcode_disk::discard(&folder));
+        removed.map_err(|error| Fault::io("remove", &folder, &error))
     }
 
     fn unused_name(&self, objective: &str) -> String {
@@ -204,11 +181,4 @@ impl Bundles {
 fn children(folder: &Path) -> Vec<String> {
     let names = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
     names.filter(|name| !name.starts_with('.')).collect()
-}
-
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map(private::create_folder).transpose()?;
-    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
-    file.write_all(text.as_bytes())?;
-    file.sync_all()
 }

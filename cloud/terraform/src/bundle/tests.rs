@@ -50,10 +50,7 @@ fn a_damaged_bundle_is_refused_and_the_version_before_it_can_be_had_back() {
         (&|it| fs::remove_file(it.join("terraform/main.tf")).unwrap(), "or removed"),
         (&|it| replace(&it.join("bundle.json"), "shop", "bank"), "does not match its digests"),
         (&|it| fs::write(it.join("bundle.json"), "{").unwrap(), "is damaged: bundle.json"),
-        (
-            &|it| replace(&it.join("bundle.json"), "\"version\": 2", "\"version\": 3"),
-            "a format that this hwcode does not know",
-        ),
+        (&|it| replace(&it.join("bundle.json"), "\"version\": 2", "\"version\": 3"), "of format 3"),
     ];
     for (damage, expected) in damages {
         let state = tempfile::tempdir().unwrap();

@@ -37,7 +37,7 @@ pub(super) async fn run(
     let mut env = cloud.base_env(link, &room, &["TF_CLI_CONFIG_FILE".into()]);
     // So that a run downloads each provider once, and not for each plan. A lock file's checksums still hold.
     let providers = folder.join("providers");
-    hwcode_vault::private::create_folder(&providers).map_err(|error| Fault::io("make", &providers, &error))?;
+    hwcode_disk::create_private(&providers).map_err(|error| Fault::io("make", &providers, &error))?;
     env.push(("TF_PLUGIN_CACHE_DIR".into(), providers.into()));
     env.push(("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE".into(), "1".into()));
     if NEED_CREDENTIALS.contains(&step.name) {

@@ -6,16 +6,13 @@ mod pump;
 mod ssh;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub use aliases::route_to;
 use hwcode_core::Fault;
-use hwcode_vault::private;
+use hwcode_disk::VersionedFile;
 pub use known::Acquaintance;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 pub use ssh::{Connection, Scanned};
 
 const FORMAT: u64 = 1;
@@ -87,30 +84,24 @@ impl Runner {
     }
 }
 
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    runners: Vec<Runner>,
+}
+
 pub struct Runners {
-    path: PathBuf,
+    file: VersionedFile,
 }
 
 impl Runners {
     /// `state` is the user's hwcode folder. This touches no file.
     pub fn new(state: &Path) -> Self {
-        Self { path: state.join("cloud/runners.json") }
+        Self { file: VersionedFile::at(state.join("cloud/runners.json"), FORMAT) }
     }
 
     pub fn all(&self) -> Result<Vec<Runner>, Fault> {
-        let bytes = match fs::read(&self.path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            read => read.map_err(|error| Fault::io("read", &self.path, &error))?,
-        };
-        let unusable = |cause: &dyn std::fmt::Display| {
-            let fault = Fault::usage(format!("cannot use {}", self.path.display())).cause(cause);
-            fault.hint("it is left as it is; move it away, and add the Runners again")
-        };
-        let stored: Value = serde_json::from_slice(&bytes).map_err(|error| unusable(&error))?;
-        if stored["version"] != FORMAT {
-            return Err(unusable(&"this hwcode does not know its format"));
-        }
-        Vec::deserialize(&stored["runners"]).map_err(|error| unusable(&error))
+        let stored = self.file.read::<Stored>().map_err(|error| Fault::io("read", self.file.path(), &error))?;
+        Ok(stored.unwrap_or_default().runners)
     }
 
     pub fn get(&self, name: &str) -> Result<Runner, Fault> {
@@ -139,15 +130,11 @@ impl Runners {
     }
 
     fn change(&self, edit: impl FnOnce(&mut BTreeMap<String, Runner>) -> Result<(), Fault>) -> Result<(), Fault> {
-        let failed = |error| Fault::io("write", &self.path, &error);
-        let path = self.path.with_extension("lock");
-        path.parent().map(private::create_folder).transpose().map_err(failed)?;
-        let lock = File::create(path).map_err(failed)?;
-        lock.lock().map_err(failed)?;
+        let failed = |error| Fault::io("write", self.file.path(), &error);
+        let _lock = hwcode_disk::lock_file(&self.file.path().with_extension("lock")).map_err(failed)?;
         let mut runners = self.all()?.into_iter().map(|runner| (runner.name.clone(), runner)).collect();
         edit(&mut runners)?;
-        let stored = json!({ "version": FORMAT, "runners": Vec::from_iter(runners.values()) });
-        private::replace(&self.path, format!("{stored:#}\n").as_bytes()).map_err(failed)
+        self.file.write(&Stored { runners: runners.into_values().collect() }).map_err(failed)
     }
 }
 

@@ -49,8 +49,8 @@ impl Theatre {
     pub async fn play(&self, workflow: &Workflow, name: &str, case: &Case) -> Result<Outcome, Fault> {
         let began = Instant::now();
         let unmade = |error| Fault::io("create a folder in", &std::env::temp_dir(), &error);
-        let scratch = tempfile::Builder::new().prefix("hwcode-rehearsal-").tempdir().map_err(unmade)?;
-        let folder = scratch.path().canonicalize().map_err(unmade)?;
+        let scratch = hwcode_disk::Scratch::for_work("rehearsal").map_err(unmade)?;
+        let folder = scratch.path();
         let (root, state) = (folder.join("project"), folder.join("state"));
         furnish(&root, case)?;
         let mut outcome = Outcome::new(name.into(), Vec::new(), 0.0);
