@@ -11,7 +11,7 @@ use crate::launch::{AgentOptions, Launcher};
 use crate::settings::Places;
 
 const ANNOUNCEMENT: &str = "hwcode learns from your sessions: it has the model that a session used review it in the \
-    background. `hwcode knowledge` shows what it keeps; `hwcode config set knowledge.enabled false` turns it off.";
+    background. `hwcode knowledge list` shows what it keeps; `hwcode config set knowledge.enabled false` turns it off.";
 
 /// What the newest session was started from. The worker reads the settings anew for each round, so it follows a
 /// sign-in, a sign-out or a changed setting.

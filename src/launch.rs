@@ -315,7 +315,7 @@ fn tools_of(features: &[Arc<dyn Feature>]) -> Vec<Arc<dyn Tool>> {
     builtin_tools().into_iter().chain(features.iter().flat_map(|feature| feature.tools())).collect()
 }
 
-fn is_named(tool: &Arc<dyn Tool>, names: &[String]) -> bool {
+pub fn is_named(tool: &Arc<dyn Tool>, names: &[String]) -> bool {
     let own = tool.spec().name;
     names.iter().any(|name| name.trim() == own)
 }

@@ -25,10 +25,9 @@ use hwcode_core::Fault;
 fn main() -> ExitCode {
     // The sandbox's helper is this program, and must take over before any thread starts.
     hwcode_sandbox::run_helper_if_asked();
-    let status = run(Cli::read()).unwrap_or_else(|fault| {
-        console::text::fault(&fault);
-        Status::of(&fault)
-    });
+    let status = Cli::read()
+        .and_then(run)
+        .unwrap_or_else(|fault| Status::after(&fault, cli::asks_for_json().then(|| serde_json::json!({}))));
     ExitCode::from(status as u8)
 }
 

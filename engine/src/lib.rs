@@ -37,6 +37,15 @@ pub fn excerpt(text: &str, bytes: usize) -> String {
     if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
 }
 
+/// "1 file", "2 files", "2 properties".
+pub fn counted(count: impl ToString, noun: &str) -> String {
+    match (count.to_string(), noun.strip_suffix('y')) {
+        (count, _) if count == "1" => format!("1 {noun}"),
+        (count, Some(stem)) => format!("{count} {stem}ies"),
+        (count, None) => format!("{count} {noun}s"),
+    }
+}
+
 /// The first few of what may be thousands of names.
 pub fn some_of(names: &[String]) -> String {
     const MOST: usize = 12;

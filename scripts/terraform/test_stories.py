@@ -99,6 +99,6 @@ class Stories(Shop):
         self.assertEqual(len(self.active()), 2)
 
         asked = self.hwcode("cloud cleanup latest", exits=3)
-        self.hwcode(re.findall(r"cloud terraform destroy \S+ --approve \w+", asked)[0])
+        self.hwcode(re.findall(r"cloud terraform destroy \S+ --digest \w+", asked)[0])
         self.assertEqual(self.active(), ["state"])
         self.clean_up()

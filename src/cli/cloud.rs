@@ -6,6 +6,7 @@ use clap::Subcommand;
 use hwcode_cloud::{Secrets, classify_in};
 use hwcode_core::{Fault, Header};
 use hwcode_sandbox::{Host, Sandbox, SandboxSettings};
+use serde_json::json;
 
 use super::{Status, cloud_ledger, cloud_runner, cloud_templates, cloud_terraform, runs};
 use crate::console::{Person, text};
@@ -26,6 +27,7 @@ pub struct Args {
 #[derive(Subcommand)]
 enum CloudCommand {
     /// Say which class a command has, and why; needs no CLI and no credentials
+    #[command(after_help = "Example:\n  hwcode cloud classify -- aws s3 sync --delete ./site s3://bucket")]
     Classify {
         /// Print JSON
         #[arg(long)]
@@ -35,12 +37,16 @@ enum CloudCommand {
         argv: Vec<String>,
     },
     /// List what all runs have made and not deleted
+    #[command(after_help = "Example:\n  hwcode cloud resources --json")]
     Resources {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Delete what a run made, newest first, asking about each
+    #[command(
+        after_help = "Examples:\n  hwcode cloud cleanup latest\n  hwcode cloud cleanup latest --confirm vpc-0a1b2c"
+    )]
     Cleanup {
         /// A run's id, or `latest`
         run: String,
@@ -49,6 +55,7 @@ enum CloudCommand {
         confirm: Vec<String>,
     },
     /// Take something that you removed yourself off a run's ledger
+    #[command(after_help = "Example:\n  hwcode cloud forget latest vpc-0a1b2c")]
     Forget {
         /// A run's id, or `latest`
         run: String,
@@ -56,13 +63,17 @@ enum CloudCommand {
         id: String,
     },
     /// Print the value behind one of a run's handles, or list them
+    #[command(after_help = "Example:\n  hwcode cloud secret latest db")]
     Secret {
         /// A run's id, or `latest`
         run: String,
         /// The NAME of {{secret:NAME}}
         name: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
     },
-    /// The SSH hosts that run Terraform
+    /// Add, list, check and remove the SSH hosts that run Terraform
     #[command(subcommand, after_help = "Example:\n  hwcode cloud runner check prod")]
     Runner(cloud_runner::Command),
     /// Check a configuration by the policy, or destroy what a run applied
@@ -73,7 +84,7 @@ enum CloudCommand {
   hwcode cloud terraform destroy latest"
     )]
     Terraform(cloud_terraform::Command),
-    /// The templates that successful Terraform applies have saved
+    /// List, show and remove the templates that Terraform applies have saved
     #[command(subcommand, after_help = "Example:\n  hwcode cloud templates show shop-network")]
     Templates(cloud_templates::Command),
 }
@@ -86,7 +97,7 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
         CloudCommand::Resources { json } => cloud_ledger::resources(places, json)?,
         CloudCommand::Cleanup { run, confirm } => return cloud_ledger::cleanup(places, &run, &confirm).await,
         CloudCommand::Forget { run, id } => cloud_ledger::forget(places, &run, &id)?,
-        CloudCommand::Secret { run, name } => secret(places, &run, name).await?,
+        CloudCommand::Secret { run, name, json } => secret(places, &run, name, json).await?,
         CloudCommand::Runner(command) => cloud_runner::run(command, places).await?,
         CloudCommand::Terraform(command) => return cloud_terraform::run(command, places).await,
         CloudCommand::Templates(command) => cloud_templates::run(command, places)?,
@@ -116,12 +127,19 @@ fn classify(places: &Places, argv: Vec<String>, json: bool) -> Result<(), Fault>
     })
 }
 
-async fn secret(places: &Places, run: &str, name: Option<String>) -> Result<(), Fault> {
+async fn secret(places: &Places, run: &str, name: Option<String>, json: bool) -> Result<(), Fault> {
     let id = Header::read(&runs::find(places, run)?)?.id;
     let secrets = Secrets::open(crate::cloud::keeper(places).unlock(&Person::new()?).await?, &places.state, &id)?;
-    let Some(name) = name else { return secrets.names().try_for_each(text::result) };
+    let Some(name) = name else {
+        let names = secrets.names().map(|name| name.to_string());
+        return match json {
+            true => text::json(&Vec::from_iter(names.map(|name| json!({ "name": name })))),
+            false => text::list(["NAME"], names.map(|name| [name]), &format!("Run {id} has no secrets.")),
+        };
+    };
     let unknown = || {
         Fault::usage(format!("run {id} has no secret `{name}`")).hint(format!("`hwcode cloud secret {id}` lists them"))
     };
-    text::result(secrets.value(&name).ok_or_else(unknown)?)
+    let value = secrets.value(&name).ok_or_else(unknown)?;
+    if json { text::json(&json!({ "name": name, "value": value })) } else { text::result(value) }
 }

@@ -16,7 +16,7 @@ use crate::settings::Places;
 pub fn resources(places: &Places, json: bool) -> Result<(), Fault> {
     let is_run = |log: &PathBuf| Header::read(log).map_or(true, |header| header.workflow.is_some());
     let read = |log: PathBuf| Log::read(&log).and_then(|(header, entries)| Ok((header, Ledger::fold(&entries)?)));
-    let (mut entries, mut rows) = (Vec::new(), vec![["RUN", "PROVIDER", "REGION", "KIND", "ID"].map(String::from)]);
+    let (mut entries, mut rows) = (Vec::new(), Vec::new());
     for found in catalog(places).everywhere().into_iter().filter(is_run).map(read) {
         // One damaged log must not hide the others' bills.
         let Ok((Header { id: run, root, .. }, ledger)) = found.inspect_err(|fault| note(Tone::Notable, fault)) else {
@@ -37,11 +37,14 @@ pub fn resources(places: &Places, json: bool) -> Result<(), Fault> {
             rows.push([run.clone(), provider.clone(), region.to_owned(), kind, id]);
         }
     }
-    match () {
-        () if json => text::json(&entries),
-        () if entries.is_empty() => text::result("No run has left anything active."),
-        () => text::result(format!("{}\nTo delete a run's resources: hwcode cloud cleanup RUN", text::table(&rows))),
+    if json {
+        return text::json(&entries);
     }
+    text::list(["RUN", "PROVIDER", "REGION", "KIND", "ID"], rows, "No run has left anything active.")?;
+    if !entries.is_empty() {
+        note(Tone::Faint, "To delete a run's resources: hwcode cloud cleanup RUN");
+    }
+    Ok(())
 }
 
 pub fn open(places: &Places, run: &str) -> Result<(Launcher, Agent, Ledger), Fault> {

@@ -19,19 +19,32 @@ pub enum Command {
       --identity arn:aws:iam::123456789012:role/terraform")]
     Add(Add),
     /// List the Runners and their pinned keys
+    #[command(after_help = "Example:\n  hwcode cloud runner list --json")]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Connect to a Runner, and see that its keys and programs are still there
-    Check { name: String },
+    #[command(after_help = "Example:\n  hwcode cloud runner check prod")]
+    Check {
+        /// The Runner's name
+        name: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Forget a Runner and its pinned keys
-    Remove { name: String },
+    #[command(after_help = "Example:\n  hwcode cloud runner remove prod")]
+    Remove {
+        /// The Runner's name
+        name: String,
+    },
 }
 
 #[derive(clap::Args)]
 pub struct Add {
+    /// What to call it
     name: String,
     /// An alias from ~/.ssh/config, or [USER@]HOST[:PORT]; by default the name
     host: Option<String>,
@@ -59,14 +72,17 @@ pub async fn run(command: Command, places: &Places) -> Result<(), Fault> {
         Command::Add(args) => add(args, &runners, host, &settings.terraform).await,
         Command::List { json: true } => text::json(&runners.all()?),
         Command::List { json: false } => list(&runners.all()?),
-        Command::Check { name } => {
+        Command::Check { name, json } => {
             let runner = runners.get(&name)?;
             let program = inspect(&runner, &Connection::open(&runner, host)?, &settings.terraform)?;
-            text::result(ready(&runner, &program))
+            match json {
+                true => text::json(&serde_json::json!({ "runner": runner, "program": program })),
+                false => text::result(ready(&runner, &program)),
+            }
         }
         Command::Remove { name } => {
             runners.remove(&name)?;
-            text::result(format!("The Runner `{name}` is forgotten. Nothing on it was changed."))
+            text::result(format!("Removed the Runner `{name}`. Nothing on it was changed."))
         }
     }
 }
@@ -124,12 +140,7 @@ fn ready(runner: &Runner, program: &str) -> String {
 }
 
 fn list(runners: &[Runner]) -> Result<(), Fault> {
-    if runners.is_empty() {
-        return text::result(
-            "There is no Runner, so Terraform runs on this machine. To add one: hwcode cloud runner add",
-        );
-    }
-    let mut rows = vec![["NAME", "PROVIDER", "IDENTITY", "HOST", "PINNED KEY"].map(String::from)];
+    let mut rows = Vec::new();
     for Runner { name, provider, identity, hops } in runners {
         for (at, hop) in hops.iter().rev().enumerate() {
             let once = |text: &String| if at == 0 { text.clone() } else { String::new() };
@@ -137,5 +148,6 @@ fn list(runners: &[Runner]) -> Result<(), Fault> {
             rows.push([once(name), once(provider), once(identity), host, hop.fingerprint.clone()]);
         }
     }
-    text::result(text::table(&rows))
+    let when_empty = "There are no Runners, so Terraform runs on this machine. Add one with `hwcode cloud runner add`.";
+    text::list(["NAME", "PROVIDER", "IDENTITY", "HOST", "PINNED KEY"], rows, when_empty)
 }

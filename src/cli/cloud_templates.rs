@@ -5,19 +5,22 @@ use hwcode_core::Fault;
 use hwcode_terraform::{Bundle, Bundles};
 use serde_json::{Value, json};
 
-use crate::console::text;
+use crate::console::text::{self, Tone, note};
 use crate::settings::Places;
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List the templates, and whether each is intact
+    #[command(after_help = "Example:\n  hwcode cloud templates list --json")]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Show a template's files, verification notes, exclusions and digests
+    #[command(after_help = "Example:\n  hwcode cloud templates show shop-network --version 1")]
     Show {
+        /// The template's name
         name: String,
         /// An earlier version
         #[arg(long, value_name = "N")]
@@ -27,7 +30,9 @@ pub enum Command {
         json: bool,
     },
     /// Remove a template; nothing in the cloud changes
+    #[command(after_help = "Example:\n  hwcode cloud templates remove shop-network")]
     Remove {
+        /// The template's name
         name: String,
         /// Only this version
         #[arg(long, value_name = "N")]
@@ -45,8 +50,8 @@ pub fn run(command: Command, places: &Places) -> Result<(), Fault> {
         Command::Show { name, version, .. } => show(&bundles, &name, version),
         Command::Remove { name, version } => {
             bundles.remove(&name, version)?;
-            let what = version.map_or("The template".into(), |version| format!("Version {version} of"));
-            text::result(format!("{what} `{name}` is removed."))
+            let what = version.map_or(String::new(), |version| format!("version {version} of "));
+            text::result(format!("Removed {what}the template `{name}`."))
         }
     }
 }
@@ -62,15 +67,14 @@ fn facts(bundles: &Bundles, name: &str, version: Option<u32>, bundle: &Bundle) -
 }
 
 fn list(bundles: &Bundles, json: bool) -> Result<(), Fault> {
-    let (mut entries, mut rows) =
-        (Vec::new(), vec![["NAME", "VERSION", "PROVIDER", "SAVED", "OBJECTIVE"].map(String::from)]);
+    let (mut entries, mut rows) = (Vec::new(), Vec::new());
     for name in bundles.names() {
         let version = bundles.versions(&name).pop().unwrap_or_default().to_string();
         match bundles.open(&name, None) {
             Ok(bundle) => {
                 entries.push(facts(bundles, &name, None, &bundle));
                 let about = bundle.metadata;
-                rows.push([name, version, about.provider, about.saved, text::clipped(&about.objective, 60)]);
+                rows.push([name, version, about.provider, when(&about.saved), text::clipped(&about.objective, 60)]);
             }
             Err(fault) => {
                 entries.push(json!({ "name": name, "error": fault.to_string() }));
@@ -78,14 +82,19 @@ fn list(bundles: &Bundles, json: bool) -> Result<(), Fault> {
             }
         }
     }
-    match () {
-        () if json => text::json(&entries),
-        () if entries.is_empty() => text::result("There is no template yet. A successful Terraform apply saves one."),
-        () => text::result(format!(
-            "{}\nTo use one: /hwcode-cloud, or `hwcode run cloud`, with no request",
-            text::table(&rows)
-        )),
+    if json {
+        return text::json(&entries);
     }
+    let when_empty = "There are no templates yet. A successful Terraform apply saves one.";
+    text::list(["NAME", "VERSION", "PROVIDER", "SAVED", "OBJECTIVE"], rows, when_empty)?;
+    if !entries.is_empty() {
+        note(Tone::Faint, "To use one: /hwcode-cloud, or `hwcode run cloud`, with no request");
+    }
+    Ok(())
+}
+
+fn when(saved: &str) -> String {
+    saved.parse().map_or_else(|_| saved.to_owned(), text::time)
 }
 
 fn show(bundles: &Bundles, name: &str, version: Option<u32>) -> Result<(), Fault> {
@@ -94,7 +103,7 @@ fn show(bundles: &Bundles, name: &str, version: Option<u32>) -> Result<(), Fault
     let rows = [
         ("objective", about.objective.clone()),
         ("provider", about.provider.clone()),
-        ("version", format!("{version} of {versions:?}, saved {} by run {}", about.saved, about.run)),
+        ("version", format!("{version} of {versions:?}, saved {} by run {}", when(&about.saved), about.run)),
         ("folder", bundles.folder_of(name, version).display().to_string()),
         ("variables", about.variables.join(", ")),
         ("content", format!("sha256 {}", bundle.content_digest())),

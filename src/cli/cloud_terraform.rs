@@ -18,9 +18,10 @@ const SHORTEST: usize = 12;
 #[derive(Subcommand)]
 pub enum Command {
     /// Judge a configuration by the policy; runs nothing, and exits with 1 on a refusal
+    #[command(after_help = "Example:\n  hwcode cloud terraform check infra/app --root infra")]
     Check {
         /// The root module's folder
-        #[arg(default_value = ".")]
+        #[arg(default_value = ".", value_name = "FOLDER")]
         dir: PathBuf,
         /// A folder above it, if it calls modules beside it
         #[arg(long, value_name = "FOLDER")]
@@ -30,19 +31,20 @@ pub enum Command {
         json: bool,
     },
     /// Plan the destruction of what a run applied, ask, and apply that plan
+    #[command(after_help = "Example:\n  hwcode cloud terraform destroy latest")]
     Destroy {
         /// A run's id, or `latest`
         run: String,
         /// Without a terminal: a yes for the plan with this digest
-        #[arg(long, value_name = "DIGEST")]
-        approve: Option<String>,
+        #[arg(long)]
+        digest: Option<String>,
     },
 }
 
 pub async fn run(command: Command, places: &Places) -> Result<Status, Fault> {
     match command {
         Command::Check { dir, root, json } => check(places, &dir, root.as_deref().unwrap_or(&dir), json),
-        Command::Destroy { run, approve } => match destroy(places, &run, approve).await? {
+        Command::Destroy { run, digest } => match destroy(places, &run, digest).await? {
             Status::Done => cloud_ledger::report(places, &run, hwcode_cloud::Resource::is_in_a_state),
             status => Ok(status),
         },
@@ -80,8 +82,7 @@ fn check(places: &Places, dir: &Path, root: &Path, json: bool) -> Result<Status,
         .iter()
         .for_each(|it| note(Tone::Notable, format_args!("not read, as it is not fetched yet: {it}")));
     manifest.left_out.iter().for_each(|it| note(Tone::Faint, format_args!("left out: {} ({})", it.path, it.reason)));
-    if report.backend.is_none() && report.modules > 0 && report.refusals.iter().all(|it| it.rule != Some(Rule::Backend))
-    {
+    if report.backend.is_none() && report.files > 0 && report.refusals.iter().all(|it| it.rule != Some(Rule::Backend)) {
         note(Tone::Notable, "It names no backend. To be planned, it needs one that is not local.");
     }
     let read = format!("files read: {}, modules: {}", report.files, report.modules);
@@ -116,7 +117,7 @@ pub async fn destroy(places: &Places, run: &str, mut approved: Option<String>) -
                 given.inspect(|given| {
                     note(Tone::Bad, format_args!("`{given}` is not this digest, so nothing is approved."))
                 });
-                let next = format!("To go on: hwcode cloud terraform destroy {id} --approve {digest:.SHORTEST$}");
+                let next = format!("To go on: hwcode cloud terraform destroy {id} --digest {digest:.SHORTEST$}");
                 break text::result(next).map(|()| Status::Waiting);
             }
         };

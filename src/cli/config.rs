@@ -3,6 +3,8 @@
 use hwcode_core::Fault;
 use serde_json::{Map, Value, json};
 
+use super::options::SettingsOptions;
+use crate::connect::Owner;
 use crate::console::text::{self, Tone};
 use crate::settings::{self, FIELDS, Origin, Overrides, Places, Settings, Target};
 
@@ -18,21 +20,23 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Show the files and folders that hwcode uses
+    #[command(after_help = "Example:\n  hwcode config paths")]
     Paths(Format),
     /// Show the settings in effect, and where each came from
+    #[command(after_help = "Example:\n  hwcode config dump --profile hosted")]
     Dump {
-        /// A [profiles.NAME] table of your settings
-        #[arg(long, value_name = "NAME")]
-        profile: Option<String>,
-        /// Change one setting, e.g. model.temperature=0
-        #[arg(long, value_name = "KEY=VALUE")]
-        set: Vec<String>,
+        #[command(flatten)]
+        settings: SettingsOptions,
         #[command(flatten)]
         format: Format,
     },
     /// List every setting, with its type, default and meaning
+    #[command(after_help = "Example:\n  hwcode config fields --json")]
     Fields(Format),
     /// Change one setting in your settings file
+    #[command(
+        after_help = "Examples:\n  hwcode config set model.model my-model\n  hwcode config set preset ask --project"
+    )]
     Set {
         /// For example model.base_url
         key: String,
@@ -58,24 +62,39 @@ struct Format {
 pub fn run(args: Args, places: &Places) -> Result<(), Fault> {
     match args.command {
         Command::Paths(format) => paths(places, format),
-        Command::Dump { profile, set, format } => {
-            dump(places, &Overrides { profile, set, ..Default::default() }, format)
-        }
+        Command::Dump { settings, format } => dump(places, &settings.into(), format),
         Command::Fields(format) => fields(format),
         Command::Set { key, value, project, profile } => set(places, &key, &value, project, profile),
     }
 }
 
 fn paths(places: &Places, format: Format) -> Result<(), Fault> {
+    let (own, shared) = (|name| Some(places.state.join(name)), |name| Some(places.project_folder().join(name)));
     let paths = [
+        ("user", Some(places.state.clone())),
         ("user_settings", Some(places.user_settings())),
-        ("user_workflows", Some(places.state.join("workflows"))),
+        ("user_instructions", own("AGENTS.md")),
+        ("user_workflows", own("workflows")),
+        ("user_skills", own("skills")),
         ("user_providers", Some(hwcode_account::Providers::path(&places.state))),
+        ("user_mcp", Some(Owner::User.path(places))),
+        ("user_hooks", own("hooks.toml")),
+        ("user_plugins", own("plugins")),
+        ("user_policy", own("policy.yaml")),
         ("sign_ins", Some(hwcode_account::SignIns::new(&places.state).path())),
-        ("sessions", Some(places.state.join("sessions"))),
+        ("vault", own("cloud/credentials.enc")),
+        ("templates", own("cloud/templates/terraform")),
+        ("sessions", own("sessions")),
+        ("snapshots", own("snapshots")),
+        ("build_layers", own("layers")),
+        ("knowledge", own("knowledge")),
         ("project", Some(places.project.clone())),
         ("project_settings", places.project_settings()),
-        ("project_workflows", Some(places.project_folder().join("workflows"))),
+        ("project_workflows", shared("workflows")),
+        ("project_skills", shared("skills")),
+        ("project_specs", shared("specs")),
+        ("project_cloud_runs", shared("cloud/runs")),
+        ("project_mcp", Some(Owner::Project.path(places))),
         ("project_env", Some(places.dotenv())),
     ];
     let paths = paths.into_iter().filter_map(|(name, path)| Some((name, path?)));
@@ -85,10 +104,10 @@ fn paths(places: &Places, format: Format) -> Result<(), Fault> {
         });
         return text::json(&entries.collect::<Map<_, _>>());
     }
-    let lines = paths.map(|(name, path)| {
-        format!("{:<19}{}{}", name.replace('_', " "), path.display(), if path.exists() { "" } else { "  (not there)" })
+    let rows = paths.map(|(name, path)| {
+        [name.replace('_', " "), format!("{}{}", path.display(), if path.exists() { "" } else { "  (not there)" })]
     });
-    text::result(lines.collect::<Vec<_>>().join("\n"))
+    text::result(text::table(&Vec::from_iter(rows)))
 }
 
 /// As text, it is itself a valid settings file.

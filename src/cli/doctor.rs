@@ -5,28 +5,25 @@ use hwcode_sandbox::{Mode, Network};
 use serde_json::json;
 
 use super::Status;
+use super::options::SettingsOptions;
 use crate::console::text;
 use crate::doctor::{Tried, examine};
-use crate::settings::{self, Overrides, Places, Settings};
+use crate::settings::{self, Places, Settings};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hwcode doctor
   hwcode doctor --set sandbox.mode=landlock")]
 pub struct Args {
-    /// A [profiles.NAME] table of your settings
-    #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
-    /// Change one setting, e.g. sandbox.mode=landlock
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    #[command(flatten)]
+    settings: SettingsOptions,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-pub async fn run(Args { profile, set, json }: Args, places: &Places) -> Result<Status, Fault> {
-    let loaded = settings::load(places, &Overrides { profile, set, ..Overrides::default() })?;
+pub async fn run(Args { settings, json }: Args, places: &Places) -> Result<Status, Fault> {
+    let loaded = settings::load(places, &settings.into())?;
     let (backend, findings) = examine(loaded.settings.sandbox.mode).await?;
     let notes = [loosened(&loaded.settings), loaded.notices, crate::trust::shadow_notices(places).collect()].concat();
     let is_sound = !findings.iter().any(|finding| finding.is_promise && finding.result == Tried::No);

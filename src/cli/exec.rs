@@ -26,8 +26,11 @@ pub struct Args {
     /// What to do. Piped input is added to it
     prompt: Option<String>,
     /// Go on with a session; `latest` is this project's newest
-    #[arg(long, value_name = "ID")]
+    #[arg(long, short, value_name = "ID")]
     resume: Option<String>,
+    /// The same as --resume latest
+    #[arg(long = "continue", short = 'c', conflicts_with = "resume")]
+    latest: bool,
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
@@ -74,7 +77,8 @@ impl GoalOptions {
 }
 
 pub async fn run(args: Args, places: Places) -> Result<Status, Fault> {
-    let earlier = args.resume.as_deref().map(|id| open_session(id, &places)).transpose()?;
+    let resumed = args.resume.as_deref().or(args.latest.then_some("latest"));
+    let earlier = resumed.map(|id| open_session(id, &places)).transpose()?;
     let launcher = match &earlier {
         Some((log, _)) => Launcher::resuming(&places, log.header(), args.agent)?,
         None => Launcher::new(places, args.agent)?,
@@ -152,19 +156,22 @@ async fn converse(console: &mut Console, session: &mut Session, mut command: Com
 }
 
 fn report(console: &Console, id: &str, stop: Stop) -> Result<Status, Fault> {
-    let (status, result) = match &stop {
-        Stop::Answered(answer) => (Status::Done, json!({ "id": id, "status": "done", "text": answer })),
-        Stop::Failed(fault) => (Status::of(fault), json!({ "id": id, "status": "failed", "error": fault })),
-        _ => (Status::Interrupted, json!({ "id": id, "status": "interrupted" })),
+    let result = |data| console.output.json.then(|| json!({ "kind": "result", "data": data }));
+    let status = match stop {
+        Stop::Failed(fault) => Status::after(&fault, result(json!({ "id": id, "status": "failed" }))),
+        Stop::Answered(answer) => {
+            match result(json!({ "id": id, "status": "done", "text": answer })) {
+                Some(result) => text::json(&result)?,
+                None if console.has_streamed() => {}
+                None => text::result(answer.trim_end())?,
+            }
+            Status::Done
+        }
+        _ => {
+            result(json!({ "id": id, "status": "interrupted" })).iter().try_for_each(text::json)?;
+            Status::Interrupted
+        }
     };
-    match stop {
-        Stop::Answered(answer) if !console.output.json && !console.has_streamed() => text::result(answer.trim_end())?,
-        Stop::Failed(fault) => text::fault(&fault),
-        _ => {}
-    }
-    if console.output.json {
-        text::json(&json!({ "kind": "result", "data": result }))?;
-    }
     if status != Status::Done || console.shows_progress() {
         note(Tone::Faint, format_args!("To go on: hwcode exec --resume {id}"));
     }

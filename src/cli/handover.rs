@@ -16,10 +16,14 @@ use crate::settings::Places;
 #[command(after_help = "Example:\n  hwcode runs export latest --output ../run.json")]
 pub struct ExportArgs {
     /// A run's id, or `latest`
+    #[arg(default_value = "latest")]
     pub id: String,
     /// Write to this file, not to stdout
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Print JSON, as it does anyway
+    #[arg(long)]
+    json: bool,
 }
 
 #[derive(clap::Args)]
@@ -42,11 +46,12 @@ pub struct ImportArgs {
 #[command(after_help = "Example:\n  hwcode runs report latest --output report.html")]
 pub struct ReportArgs {
     /// A run's id, or `latest`
+    #[arg(default_value = "latest")]
     pub id: String,
     /// Write one self-contained page, not Markdown
     #[arg(long, conflicts_with = "json")]
     html: bool,
-    /// Write JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
     /// Write to this file, not to stdout; a name that ends in .html implies --html

@@ -34,7 +34,7 @@ enum Command {
     /// Add a server, and try it once
     #[command(after_help = EXAMPLES)]
     Add(Box<Adding>),
-    /// Show the servers, and what each offered when it last ran
+    /// List the servers, and what each offered when it last ran
     #[command(after_help = "Example:\n  hwcode mcp list --check")]
     List {
         /// Start each one and ask it now; exit with 1 if one fails
@@ -47,6 +47,7 @@ enum Command {
     /// Remove a server
     #[command(after_help = "Example:\n  hwcode mcp remove tracker")]
     Remove {
+        /// The server's name
         name: String,
         /// From the project's .mcp.json, even if you have one of that name too
         #[arg(long)]
@@ -56,6 +57,7 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Adding {
+    /// What to call it; its tools are named after it
     name: String,
     /// A web address, or after -- a program and its arguments
     #[arg(required = true, value_name = "URL | COMMAND")]
@@ -101,7 +103,7 @@ async fn add(adding: &Adding, places: &Places) -> Result<Status, Fault> {
         let hint = format!("`hwcode mcp remove {name}` removes it");
         return Err(Fault::usage(format!("{} already has a server `{name}`", path.display())).hint(hint));
     }
-    text::result(format_args!("Added `{name}` to {}.", path.display()))?;
+    text::result(format_args!("Added the MCP server `{name}` to {}.", path.display()))?;
     let launcher = Launcher::new(places.clone(), AgentOptions::default())?;
     let servers = launcher.connections.servers(places);
     match servers.all().iter().find(|server| server.spec.name == *name && server.spec.origin == owner.name()) {
@@ -171,7 +173,10 @@ impl Adding {
 fn remove(places: &Places, name: &str, only_project: bool) -> Result<(), Fault> {
     for owner in [Owner::User, Owner::Project].into_iter().skip(only_project.into()) {
         if change(places, owner, |file| file.set(name, None).is_some())? {
-            return text::result(format_args!("Removed `{name}` from {}.", owner.path(places).display()));
+            return text::result(format_args!(
+                "Removed the MCP server `{name}` from {}.",
+                owner.path(places).display()
+            ));
         }
     }
     Err(Fault::usage(format!("there is no MCP server `{name}`")).hint("`hwcode mcp list` shows them"))
@@ -224,13 +229,12 @@ async fn list(places: &Places, checks: bool, as_json: bool) -> Result<Status, Fa
     }
     if as_json {
         text::json(&rows)?;
-    } else if rows.is_empty() {
-        text::result("No MCP server is set up. `hwcode mcp add --help` says how to add one.")?;
     } else {
         let cells = |row: &Value| {
             ["name", "origin", "held", "state"].map(|key| row[key].as_str().unwrap_or_default().to_owned())
         };
-        text::result(text::table(&Vec::from_iter(rows.iter().map(cells))))?;
+        let when_empty = "There are no MCP servers. Add one with `hwcode mcp add`.";
+        text::list(["NAME", "FROM", "RIGHTS", "STATUS"], rows.iter().map(cells), when_empty)?;
     }
     Ok(status)
 }

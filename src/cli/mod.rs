@@ -16,6 +16,7 @@ pub mod knowledge;
 mod login;
 mod logout;
 mod mcp;
+mod options;
 mod plugin;
 mod prove;
 mod replay;
@@ -25,20 +26,23 @@ mod schedule;
 mod screen;
 mod sessions;
 mod skills;
+#[cfg(test)]
+mod tests;
 mod trust;
 mod update;
 mod vault;
 mod verify;
 mod web;
 mod whoami;
+mod words;
 mod workflow;
 
-use std::ffi::OsString;
-
-use clap::error::{ContextKind, ErrorKind};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use hwcode_core::Fault;
+use serde_json::{Value, json};
+pub use words::asks_for_json;
 
+use crate::console::text;
 use crate::settings::Places;
 use crate::update::daily::Watch;
 
@@ -84,7 +88,7 @@ enum Command {
     Knowledge(knowledge::Args),
     /// Keep cloud credentials, encrypted under a master password
     Vault(vault::Args),
-    /// Classify cloud commands, and list or delete what runs have made
+    /// List or delete what cloud runs have made, and manage Terraform's Runners and templates
     Cloud(cloud::Args),
     /// Add, list and remove MCP servers
     Mcp(mcp::Args),
@@ -126,19 +130,22 @@ impl Status {
     pub fn of(fault: &Fault) -> Self {
         if fault.usage { Self::Usage } else { Self::Failed }
     }
+
+    /// Reports a failure. Under `--json` it also becomes the `error` of `result`, which is the last line printed.
+    pub fn after(fault: &Fault, result: Option<Value>) -> Self {
+        text::fault(fault);
+        if let Some(mut result) = result {
+            result["error"] = json!(fault);
+            // The failure may well be that stdout takes nothing.
+            let _ = text::json(&result);
+        }
+        Self::of(fault)
+    }
 }
 
 impl Cli {
-    pub fn read() -> Self {
-        let words = dashed_text_last(command_first(std::env::args_os().collect()));
-        Self::try_parse_from(words).unwrap_or_else(|error| {
-            // clap takes the second word of `hwcode fix it` for a command.
-            if error.kind() == ErrorKind::ArgumentConflict && error.get(ContextKind::InvalidSubcommand).is_some() {
-                let why = "that is no command, and a prompt of several words needs quotes";
-                Self::command().error(ErrorKind::InvalidSubcommand, why).exit()
-            }
-            error.exit()
-        })
+    pub fn read() -> Result<Self, Fault> {
+        words::parse(std::env::args_os().collect())
     }
 
     pub async fn run(self) -> Result<Status, Fault> {
@@ -160,13 +167,13 @@ impl Cli {
             Command::Verify(args) => verify::run(args, places).await,
             Command::Doctor(args) => doctor::run(args, &places).await,
             Command::Trust(args) => trust::run(args, &places).await,
-            Command::Knowledge(args) => knowledge::run(args, places).await.map(|()| Status::Done),
+            Command::Knowledge(args) => knowledge::run(args, places).await,
             Command::Vault(args) => vault::run(args, &places).await.map(|()| Status::Done),
             Command::Cloud(args) => cloud::run(args, &places).await,
             Command::Mcp(args) => mcp::run(args, &places).await,
             Command::Login(args) => login::run(args, &places).await,
             Command::Logout(args) => logout::run(args, &places).map(|()| Status::Done),
-            Command::Whoami(args) => whoami::run(args, &places).map(|()| Status::Done),
+            Command::Whoami(args) => whoami::run(args, &places),
             Command::Skills(args) => skills::run(&args, &places).map(|()| Status::Done),
             Command::Plugin(args) => plugin::run(args, &places).await,
             Command::Schedule(args) => schedule::run(args, places).await,
@@ -175,38 +182,6 @@ impl Cli {
             Command::Config(args) => config::run(args, &places).map(|()| Status::Done),
         }
     }
-}
-
-/// `hwcode --preset ask run …` means `hwcode run … --preset ask`, and not a screen with the prompt "run".
-fn command_first(mut words: Vec<OsString>) -> Vec<OsString> {
-    let option = |index: usize| words.get(index)?.to_str()?.strip_prefix("--");
-    if option(1).is_none() {
-        return words;
-    }
-    let (cli, mut command) = (Cli::command(), 1);
-    while let Some(written) = option(command) {
-        let name = written.split_once('=').map_or(written, |(name, _)| name);
-        let Some(known) = cli.get_arguments().find(|known| known.get_long() == Some(name)) else { return words };
-        command += if known.get_action().takes_values() && name == written { 2 } else { 1 };
-    }
-    if words.get(command).is_some_and(|word| cli.find_subcommand(word).is_some()) {
-        let end = words.iter().skip(command).position(|word| word == "--").map_or(words.len(), |at| command + at);
-        words[1..end].rotate_left(command - 1);
-    }
-    words
-}
-
-/// A request or a comment may be a Markdown list. No option has a blank in its name.
-fn dashed_text_last(mut words: Vec<OsString>) -> Vec<OsString> {
-    let is_text = |word: &OsString| {
-        let name = word.to_str().and_then(|word| word.strip_prefix('-')?.split('=').next());
-        name.is_some_and(|name| name.contains(char::is_whitespace))
-    };
-    if let Some(at) = words.iter().position(is_text).filter(|_| words.iter().all(|word| word != "--")) {
-        let text = words.remove(at);
-        words.extend(["--".into(), text]);
-    }
-    words
 }
 
 fn name_and_value(pair: &str) -> Result<(String, String), &'static str> {

@@ -35,6 +35,7 @@ enum Command {
     /// Fetch a plugin again. It asks only if the plugin wants more
     #[command(after_help = "Example:\n  hwcode plugin update lint --to v1.3.0")]
     Update {
+        /// The plugin's name
         name: String,
         /// Move it to this tag or commit
         #[arg(long, value_name = "PIN")]
@@ -42,16 +43,19 @@ enum Command {
         #[command(flatten)]
         grant: Grant,
     },
-    /// Show your plugins and this project's, with what each may do
+    /// List your plugins and this project's, with what each may do
     #[command(after_help = "Example:\n  hwcode plugin list --json")]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Delete a plugin and its grant
+    /// Remove a plugin and its grant
     #[command(after_help = "Example:\n  hwcode plugin remove lint")]
-    Remove { name: String },
+    Remove {
+        /// The plugin's name
+        name: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -77,9 +81,10 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
         }
         Command::List { json } => list(&store, places, json).map(|()| Status::Done),
         Command::Remove { name } if !store.names().contains(&name) => Err(unknown(&name)),
-        Command::Remove { name } => {
-            store.remove(&name).and_then(|()| text::result(format_args!("Removed {name}."))).map(|()| Status::Done)
-        }
+        Command::Remove { name } => store
+            .remove(&name)
+            .and_then(|()| text::result(format_args!("Removed the plugin `{name}`.")))
+            .map(|()| Status::Done),
     }
 }
 
@@ -153,18 +158,14 @@ fn list(store: &Store, places: &Places, json: bool) -> Result<(), Fault> {
     }
     if json {
         return text::json(&all);
-    } else if all.is_empty() {
-        return text::result("There are no plugins. Add one with `hwcode plugin install`.");
     }
     let word = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    all.iter().try_for_each(|plugin| {
-        let asks: String =
-            plugin["asks"].as_array().into_iter().flatten().map(|ask| format!("\n  It {}.", word(ask))).collect();
-        text::result(format_args!(
-            "{} ({}), from {}{asks}",
-            word(&plugin["name"]),
-            word(&plugin["status"]),
-            word(&plugin["source"])
-        ))
-    })
+    let rows = all.iter().flat_map(|plugin| {
+        let mut asks = plugin["asks"].as_array().into_iter().flatten().map(|ask| format!("It {}.", word(ask)));
+        let [name, status, source] = ["name", "status", "source"].map(|key| word(&plugin[key]));
+        let first = [name, status, source, asks.next().unwrap_or_default()];
+        std::iter::once(first).chain(asks.map(|ask| [String::new(), String::new(), String::new(), ask]))
+    });
+    let when_empty = "There are no plugins. Add one with `hwcode plugin install`.";
+    text::list(["NAME", "STATUS", "FROM", "RIGHTS"], rows, when_empty)
 }

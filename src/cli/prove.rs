@@ -6,16 +6,18 @@ use std::time::Duration;
 
 use hwcode_core::{Entry, Fault, Log, Record, snapshot_store};
 use hwcode_engine::definition::Test;
-use hwcode_engine::{Run, some_of, test_command};
+use hwcode_engine::{Run, counted, some_of, test_command};
+use hwcode_evals::sessions::{CheckRun, Stats};
 use hwcode_proof::{Bench, Claim, Proof, State, TestFiles, claim_of_run, markdown_cell, prove};
 use hwcode_sandbox::{Globs, Restraints};
 use hwcode_snapshot::{SnapshotError, Store, TreeId};
 use serde_json::json;
 
 use super::Status;
+use super::options::SettingsOptions;
 use crate::console::Signals;
 use crate::console::text::{self, Tone, note, table};
-use crate::launch::{AgentOptions, Launcher, catalog};
+use crate::launch::Launcher;
 use crate::settings::Places;
 
 #[derive(clap::Args)]
@@ -28,7 +30,7 @@ pub struct Args {
     /// The session or run whose change is to be proved
     #[arg(default_value = "latest")]
     id: String,
-    /// The command that must fail before and pass after [default: the run's, or the project's test command]
+    /// The command that must fail before and pass after [default: the session's own, or the project's test command]
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
     /// Where tests are, if not in the usual places; may be repeated
@@ -56,10 +58,9 @@ pub struct TrialOptions {
     /// The time limit of each run
     #[arg(long, value_name = "SECONDS", default_value_t = 3600, value_parser = clap::value_parser!(u64).range(1..=604_800))]
     timeout: u64,
-    /// Change one setting, e.g. sandbox.network=any
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-    /// Print the result as JSON
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Print JSON
     #[arg(long)]
     pub json: bool,
 }
@@ -67,7 +68,7 @@ pub struct TrialOptions {
 impl TrialOptions {
     /// A bench for the project in `root` as it is now, which Ctrl+C stops. `state` is where the sandbox may keep files.
     pub fn bench(&self, places: Places, root: &Path, store: Store, state: &Path) -> Result<Bench, Fault> {
-        let launcher = Launcher::new(places, AgentOptions { set: self.set.clone(), ..AgentOptions::default() })?;
+        let launcher = Launcher::new(places, self.settings.clone().into())?;
         let terminal = launcher.terminal(state)?;
         let (mut signals, cancel) = (Signals::listen()?, terminal.cancel.clone());
         tokio::spawn(async move {
@@ -94,9 +95,8 @@ fn unreadable(error: SnapshotError) -> Fault {
 }
 
 pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
-    let unknown =
-        || Fault::usage(format!("there is no session `{}` here", args.id)).hint("prove follows `hwcode exec` or a run");
-    let (header, entries) = Log::read(&catalog(places).find(&args.id, |_| true).ok_or_else(unknown)?)?;
+    let log = super::sessions::find(places, &args.id)?;
+    let (header, entries) = Log::read(&log)?;
     let run = header.workflow.as_ref().map(|_| Run::fold(&entries)).transpose()?;
     let start = start_of(&entries, run.as_ref()).ok_or_else(|| {
         Fault::new(format!("session {} changed nothing, so there is nothing to prove", header.id))
@@ -106,7 +106,8 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
     let mut bench = args.trial.bench(places.at(&header.cwd), &header.root, store, &places.state)?;
     bench.keeps_trees = args.keep;
     bench.env = run.as_ref().map(|run| run.state().shown_values().environment()).unwrap_or_default();
-    let (claim, files) = claim_and_tests(&args, run.as_ref(), &start, &mut bench)?;
+    let stats = Stats::read(&log, &Default::default())?;
+    let (claim, files) = claim_and_tests(&args, (run.as_ref(), stats.best_check()), &start, &mut bench)?;
     if !args.trial.json {
         note(Tone::Faint, format_args!("Running `{}` without the change, and with it", claim.command));
     }
@@ -145,7 +146,7 @@ fn start_of(entries: &[Entry], run: Option<&Run>) -> Option<TreeId> {
 
 fn claim_and_tests(
     args: &Args,
-    run: Option<&Run>,
+    (run, ran): (Option<&Run>, Option<&CheckRun>),
     start: &TreeId,
     bench: &mut Bench,
 ) -> Result<(Claim, TestFiles), Fault> {
@@ -165,13 +166,23 @@ fn claim_and_tests(
             claim
         }
         (check, _) => {
-            let command = check.clone().or_else(|| check_of(run?)).or_else(|| test_command(&bench.project));
+            let command = check.clone().or_else(|| check_of(run?)).or_else(|| session_or_project(ran, &bench.project));
             let unknown =
                 Fault::usage("there is no test command to prove the change by").hint("give one with `--check`");
             Claim { command: command.filter(|command| !command.trim().is_empty()).ok_or(unknown)?, ..Claim::default() }
         }
     };
     Ok((claim, files))
+}
+
+/// A linter mostly passes either way, so the project's tests come before it.
+fn session_or_project(ran: Option<&CheckRun>, root: &Path) -> Option<String> {
+    let own = || ran?.for_root(root);
+    if ran.is_some_and(CheckRun::is_lint) {
+        test_command(root).or_else(own)
+    } else {
+        own().or_else(|| test_command(root))
+    }
 }
 
 /// The last command that the workflow always holds to passing.
@@ -189,7 +200,10 @@ fn report(proof: &Proof, claim: &Claim, carried: &[String], changed: usize, as_m
     let rows = [
         ("check", claim.command.clone()),
         ("before", format!("{}{runs}, as the session found the project", proof.before.summary)),
-        ("after", format!("{}{runs}, as the project is now: {changed} file(s) differ", proof.after.summary)),
+        (
+            "after",
+            format!("{}{runs}, as the project is now: {} changed", proof.after.summary, counted(changed, "file")),
+        ),
         ("carried over", some_of(carried)),
         ("red to green", some_of(&proof.flipped)),
         ("kept", kept.collect::<Vec<_>>().join(" and ")),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use hwcode_core::{Fault, Header, MAIN, builtin_tools};
+use hwcode_engine::counted;
 use hwcode_evals::replay::{Cassette, Difference, Project, Replayed, Today, replay};
 use hwcode_sandbox::Sandbox;
 
@@ -73,7 +74,10 @@ fn project(places: Places, with_users_own: bool) -> Result<Project, Fault> {
 
 fn describe(Replayed { session, requests, difference }: &Replayed) -> String {
     let Some(Difference { request, event, actor, place, words, diff }) = difference else {
-        return format!("Session {session} replays as it was recorded: {requests} request(s), none differs.");
+        return format!(
+            "Session {session} replays as it was recorded: {}, none differs.",
+            counted(requests, "request")
+        );
     };
     let by = if actor == MAIN { String::new() } else { format!(", by {actor}") };
     let words =

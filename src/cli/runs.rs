@@ -6,6 +6,7 @@ use clap::Subcommand;
 use hwcode_core::{Answer, Command, Fault, Header, Log};
 use hwcode_engine::{Action, RunView};
 
+use super::options::Listing;
 use super::{Status, handover, name_and_value};
 use crate::console::text::{self, Tone, clipped, note};
 use crate::console::{Console, OutputOptions, run_text};
@@ -25,16 +26,13 @@ pub struct Args {
 #[derive(Subcommand)]
 enum Runs {
     /// List this project's runs, newest first
-    #[command(after_help = "Example:\n  hwcode runs list --json")]
-    List {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    #[command(after_help = "Example:\n  hwcode runs list --all --json")]
+    List(Listing),
     /// Show where a run stands, and what it is waiting for
     #[command(after_help = "Example:\n  hwcode runs show latest")]
     Show {
         /// A run's id, or `latest`
+        #[arg(default_value = "latest")]
         id: String,
         /// Print JSON
         #[arg(long)]
@@ -110,7 +108,7 @@ struct Target {
 pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
     let answer = Command::Answer;
     match args.command {
-        Runs::List { json } => list(places, json).map(|()| Status::Done),
+        Runs::List(listing) => list(places, &listing).map(|()| Status::Done),
         Runs::Show { id, json } => show(&find(places, &id)?, json).map(|()| Status::Done),
         Runs::Report(args) => handover::report(&args, &find(places, &args.id)?, places).map(|()| Status::Done),
         Runs::Export(args) => handover::export(&args, &find(places, &args.id)?, places).map(|()| Status::Done),
@@ -163,20 +161,21 @@ fn show(log: &Path, json: bool) -> Result<(), Fault> {
     if json { text::json(&view) } else { text::result(run_text::details(&view)) }
 }
 
-fn list(places: &Places, json: bool) -> Result<(), Fault> {
-    let logs =
-        catalog(places).list().into_iter().filter(|log| Header::read(log).map_or(true, |header| is_run(&header)));
+fn list(places: &Places, listing: &Listing) -> Result<(), Fault> {
+    let logs = listing.logs(places).into_iter().filter(|log| Header::read(log).is_ok_and(|header| is_run(&header)));
     // One damaged log must not hide the others.
     let read = |log: PathBuf| RunView::read(&log).inspect_err(|fault| note(Tone::Notable, fault)).ok();
-    let views: Vec<_> = logs.filter_map(read).collect();
-    if json {
+    let views = listing.first(logs.filter_map(read));
+    if listing.json {
         return text::json(&views);
     }
-    if views.is_empty() {
-        note(Tone::Plain, "This project has no runs yet.");
-        return Ok(());
-    }
-    let row = |view: RunView| [view.id, view.workflow, view.status.to_string(), view.phase, clipped(&view.request, 60)];
-    let heading = ["ID", "WORKFLOW", "STATUS", "PHASE", "REQUEST"].map(String::from);
-    text::result(text::table(&std::iter::once(heading).chain(views.into_iter().map(row)).collect::<Vec<_>>()))
+    let row = |view: RunView| {
+        let request = listing.placed(&view.root, clipped(&view.request, 60));
+        [view.id, view.workflow, view.status.to_string(), view.phase, request]
+    };
+    text::list(
+        ["ID", "WORKFLOW", "STATUS", "PHASE", "REQUEST"],
+        views.into_iter().map(row),
+        &listing.when_empty("runs"),
+    )
 }

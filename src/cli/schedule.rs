@@ -27,7 +27,7 @@ enum Command {
   hwcode schedule add daily \"Run the tests, and explain any failure\"
   hwcode schedule add \"0 6 * * mon\" \"Update the dependencies\" --workflow vibe")]
     Add(Box<Add>),
-    /// Show the tasks of all projects
+    /// List the tasks of all projects
     #[command(after_help = "Example:\n  hwcode schedule list --json")]
     List {
         /// Print JSON
@@ -36,10 +36,16 @@ enum Command {
     },
     /// Take a task out of the scheduler
     #[command(after_help = "Example:\n  hwcode schedule remove 3fa94c01")]
-    Remove { id: String },
+    Remove {
+        /// The task's id
+        id: String,
+    },
     /// Run a task now, as the scheduler does
     #[command(after_help = "Example:\n  hwcode schedule run 3fa94c01")]
-    Run { id: String },
+    Run {
+        /// The task's id
+        id: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -67,7 +73,9 @@ pub async fn run(args: Args, places: Places) -> Result<Status, Fault> {
     match args.command {
         Command::Add(given) => add(*given, &book, places)?,
         Command::List { json } => list(&book, json)?,
-        Command::Remove { id } => book.remove(&id).and_then(|()| text::result(format_args!("Removed {id}.")))?,
+        Command::Remove { id } => {
+            book.remove(&id).and_then(|()| text::result(format_args!("Removed the task `{id}`.")))?
+        }
         Command::Run { id } => return perform(book.due(&id)?, &book, &places).await,
     }
     Ok(Status::Done)
@@ -106,16 +114,14 @@ fn list(book: &Book, json: bool) -> Result<(), Fault> {
             entry
         };
         return text::json(&tasks.iter().map(entry).collect::<Vec<_>>());
-    } else if tasks.is_empty() {
-        return text::result("No task is scheduled. Add one with `hwcode schedule add`.");
     }
     let row = |task: &Task| {
-        let last = last_run(task).map_or("never".to_owned(), |time| time.strftime("%F %R UTC").to_string());
+        let last = last_run(task).map_or("never".to_owned(), text::time);
         let work = task.workflow.iter().map(|name| format!("{name}: ")).collect::<String>() + &task.prompt;
         [task.id.clone(), task.when.clone(), last, task.cwd.display().to_string(), clipped(&work, 60)]
     };
-    let head = ["ID", "WHEN", "LAST RUN", "FOLDER", "TASK"].map(String::from);
-    text::result(text::table(&[head].into_iter().chain(tasks.iter().map(row)).collect::<Vec<_>>()))
+    let when_empty = "There are no scheduled tasks. Add one with `hwcode schedule add`.";
+    text::list(["ID", "WHEN", "LAST RUN", "FOLDER", "TASK"], tasks.iter().map(row), when_empty)
 }
 
 async fn perform(task: Task, book: &Book, places: &Places) -> Result<Status, Fault> {

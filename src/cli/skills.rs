@@ -11,6 +11,9 @@ use crate::settings::Places;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hwcode skills --json")]
 pub struct Args {
+    /// As every other listing is spelt
+    #[arg(hide = true, value_parser = ["list"])]
+    list: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -29,9 +32,7 @@ pub fn run(args: &Args, places: &Places) -> Result<(), Fault> {
     let row =
         |prefix: &str, it: &Document| [format!("{prefix}{}", it.name), it.origin.clone(), clipped(&it.description, 80)];
     let kinds = [("/skill:", skills), ("/", prompts), ("agent ", agents)];
-    let rows: Vec<_> = kinds.iter().flat_map(|(prefix, all)| all.iter().map(|it| row(prefix, it))).collect();
-    match rows.is_empty() {
-        true => text::result("There are none. A skill is .hwcode/skills/NAME/SKILL.md, here or in your home."),
-        false => text::result(text::table(&rows)),
-    }
+    let rows = kinds.iter().flat_map(|(prefix, all)| all.iter().map(|it| row(prefix, it)));
+    let when_empty = "There are no skills. A skill is .hwcode/skills/NAME/SKILL.md, here or in your home.";
+    text::list(["NAME", "FROM", "DESCRIPTION"], rows, when_empty)
 }

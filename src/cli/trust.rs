@@ -12,8 +12,8 @@ use crate::trust::{self, Review};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  hwcode trust                  read what the project asks for, then answer
-  hwcode trust --digest DIGEST  in CI: trust only the bytes that someone has read")]
+  hwcode trust                  # read what the project asks for, then answer
+  hwcode trust --digest DIGEST  # in CI: trust only the bytes that someone has read")]
 pub struct Args {
     /// Trust the files without asking, if they still have this digest
     #[arg(long, conflicts_with = "revoke")]
@@ -32,8 +32,10 @@ pub struct Args {
 pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
     if args.revoke {
         trust::decide(places, |decisions| *decisions = Decisions::default())?;
-        text::result("Nothing in this project is trusted, and no answer is remembered.")?;
-        return Ok(Status::Done);
+        if !args.json {
+            text::result("Nothing in this project is trusted, and no answer is remembered.")?;
+            return Ok(Status::Done);
+        }
     }
     let overrides = Overrides { profile: args.profile, ..Overrides::default() };
     let mut review = Review::of(places, &overrides)?.with_tasks(places, &overrides)?;

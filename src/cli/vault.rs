@@ -10,8 +10,7 @@ use hwcode_core::Fault;
 use hwcode_vault::{Profile, Vault, Zeroizing};
 use serde_json::json;
 
-use crate::console::Person;
-use crate::console::text::{self, Tone, note};
+use crate::console::{Person, text};
 use crate::settings::Places;
 
 const LARGEST_INPUT: u64 = 64 * 1024;
@@ -32,6 +31,9 @@ pub struct Args {
 #[derive(Subcommand)]
 enum VaultCommand {
     /// Save credentials: typed, or from stdin as NAME=VALUE lines or JSON
+    #[command(
+        after_help = "Examples:\n  hwcode vault add aws\n  hwcode vault add aws --region eu-west-1 --label staging < keys.env"
+    )]
     Add {
         /// aws, azure, google, huawei, alibaba or tencent
         provider: String,
@@ -43,12 +45,14 @@ enum VaultCommand {
         label: Option<String>,
     },
     /// List the profiles: provider, ordinal, region and label
+    #[command(after_help = "Example:\n  hwcode vault list --json")]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Remove one profile
+    #[command(after_help = "Example:\n  hwcode vault remove aws staging")]
     Remove {
         /// aws, azure, google, huawei, alibaba or tencent
         provider: String,
@@ -56,6 +60,7 @@ enum VaultCommand {
         profile: String,
     },
     /// Change the master password
+    #[command(after_help = "Example:\n  hwcode vault passwd")]
     Passwd,
 }
 
@@ -122,10 +127,11 @@ async fn list(keeper: &Keeper, person: &Person, json: bool) -> Result<(), Fault>
         let entry = |(it, ordinal): &(Profile, usize)| json!({ "provider": it.provider, "ordinal": ordinal, "region": it.region, "label": it.label });
         return text::json(&all.iter().map(entry).collect::<Vec<_>>());
     }
-    if all.is_empty() {
-        note(Tone::Plain, "There are no credentials yet. Add some with `hwcode vault add PROVIDER`.");
-    }
-    all.iter().try_for_each(|(it, ordinal)| text::result(format!("{:<8}{}", it.provider, profile_line(it, *ordinal))))
+    let rows = all
+        .into_iter()
+        .map(|(it, ordinal)| [it.provider.clone(), ordinal.to_string(), it.region.clone(), it.label.clone()]);
+    let when_empty = "There are no credentials yet. Add some with `hwcode vault add PROVIDER`.";
+    text::list(["PROVIDER", "ORDINAL", "REGION", "LABEL"], rows, when_empty)
 }
 
 fn remove(provider: &Provider, wanted: &str, vault: &Vault) -> Result<(), Fault> {

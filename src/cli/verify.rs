@@ -62,8 +62,8 @@ fn report(Verified { spec, holds, rerun, only_read, .. }: &Verified) -> String {
     let mut lines =
         vec![format!("{spec}: {}", if *holds { "verified" } else { "NOT verified" }), "  Ran again:".into()];
     for finding in rerun {
-        let mark = if finding.holds { "ok    " } else { "FAILED" };
-        lines.push(format!("    {mark} {}", finding.text.replace('\n', "\n           ")));
+        let mark = if finding.holds { "pass" } else { "FAIL" };
+        lines.push(format!("    {mark}  {}", finding.text.replace('\n', "\n          ")));
     }
     lines.extend((!only_read.is_empty()).then(|| "  Only read from the receipt:".into()));
     lines.extend(only_read.iter().map(|claim| format!("    - {claim}")));

@@ -16,24 +16,20 @@ pub struct Args {
     /// Only print the address
     #[arg(long)]
     no_open: bool,
-    /// The model to use
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
-    /// A [profiles.NAME] table of your settings
-    #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
-    /// Change one setting, e.g. model.vision=true
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    #[command(flatten)]
+    agent: AgentOptions,
 }
 
 pub async fn run(args: Args, places: Places) -> Result<(), Fault> {
-    let Args { port, no_open, model, profile, set } = args;
-    let mut launcher = Launcher::new(places, AgentOptions { model, profile, set, ..AgentOptions::default() })?;
-    let (server, mut signals) = (crate::web::server(&mut launcher, port).await?, Signals::listen()?);
+    let Args { port, no_open, mut agent } = args;
+    // The chat's tools are not a session's, so the names are checked against its own.
+    let tools = agent.tools.take();
+    let mut launcher = Launcher::new(places, agent)?;
+    let (server, mut signals) = (crate::web::server(&mut launcher, port, tools).await?, Signals::listen()?);
     launcher.notices.iter().for_each(|notice| note(Tone::Notable, notice));
     if let Err(fault) = &launcher.model {
         note(Tone::Notable, format_args!("Only the Runs page will work: {fault}."));
+        fault.hint.iter().for_each(|hint| note(Tone::Plain, format_args!("  hint: {hint}")));
     }
     text::result(server.address())?;
     note(Tone::Faint, "Keep that address to yourself: it holds the token. Ctrl+C stops the server.");

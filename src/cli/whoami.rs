@@ -8,9 +8,11 @@ use hwcode_knowledge::{Spent, Store};
 use hwcode_model::{Dollars, Models};
 use serde_json::json;
 
+use super::Status;
+use super::options::SettingsOptions;
 use crate::account;
 use crate::console::text::{self, Tone, note};
-use crate::settings::{self, Overrides, Places, Secrets};
+use crate::settings::{self, Places, Secrets};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -20,20 +22,19 @@ pub struct Args {
     /// List the provider's models instead
     #[arg(long)]
     models: bool,
-    /// A [profiles.NAME] table of your settings
-    #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
+    #[command(flatten)]
+    settings: SettingsOptions,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: Args, places: &Places) -> Result<(), Fault> {
-    let loaded = settings::load(places, &Overrides { profile: args.profile, ..Overrides::default() })?;
+pub fn run(args: Args, places: &Places) -> Result<Status, Fault> {
+    let loaded = settings::load(places, &args.settings.into())?;
     let route = account::route(places, &loaded, &Secrets::find(places, &loaded.settings)?)?;
     loaded.notices.iter().chain(&route.notice).for_each(|notice| note(Tone::Notable, notice));
     if args.models {
-        return list(&route.models(), args.json);
+        return list(&route.models(), args.json).map(|()| Status::Done);
     }
     let allowance = loaded.settings.allowance;
     let ledger = Arc::new(Ledger::new(&places.state, allowance));
@@ -50,40 +51,43 @@ pub fn run(args: Args, places: &Places) -> Result<(), Fault> {
     let (provider, settings, address) = (&route.provider, &route.settings, route.address());
     if args.json {
         let is_priced = used.unpriced_tokens < used.usage.total();
-        text::json(&json!({
+        let result = json!({
             "ready": model.is_ok(), "provider": provider.id, "base_url": address, "api": settings.api,
             "key": access, "key_variable": variable,
             "model": settings.model, "context_window": facts.window(), "price": facts.price,
             "month": Ledger::month(), "requests": used.requests, "tokens": used.usage.total(), "usage": used.usage,
             "dollars": is_priced.then_some(used.dollars), "unpriced_tokens": used.unpriced_tokens, "allowance": allowance,
             "review": { "enabled": knowledge.enabled, "tokens_today": reviews.as_ref().map(|it| it.tokens).ok(), "daily_tokens": knowledge.daily_tokens },
-        }))?;
+        });
+        match &model {
+            Ok(_) => text::json(&result)?,
+            Err(fault) => return Ok(Status::after(fault, Some(result))),
+        }
     } else if let Some(address) = address {
         let known = Some(facts.to_string()).filter(|facts| !facts.is_empty()).map(|facts| format!(" ({facts})"));
         let rows = [
-            ("Provider", format!("{} ({address}, {})", provider.id, settings.api)),
-            ("Key", key),
-            ("Model", format!("{}{}", settings.model, known.unwrap_or_default())),
+            ("provider", format!("{} ({address}, {})", provider.id, settings.api)),
+            ("key", key),
+            ("model", format!("{}{}", settings.model, known.unwrap_or_default())),
             (&Ledger::month(), use_in_words(&used)),
-            ("Allowance", allowance_in_words(&allowance, &used)),
+            ("allowance", allowance_in_words(&allowance, &used)),
             (
-                "Review",
+                "review",
                 reviews
                     .map_or_else(|fault| fault.to_string(), |spent| crate::knowledge::use_in_words(&knowledge, &spent)),
             ),
         ];
         text::result(text::table(&rows.map(|(name, value)| [name.to_owned(), value])))?;
     }
-    model.map(drop)
+    model.map(|_| Status::Done)
 }
 
 fn list(models: &Models, json: bool) -> Result<(), Fault> {
-    let rows: Vec<_> = models.iter().map(|(name, facts)| [name.clone(), facts.to_string()]).collect();
-    match json {
-        true => text::json(models),
-        false if rows.is_empty() => Err(Fault::new("no models are known").hint("`hwcode login` fetches the list")),
-        false => text::result(text::table(&rows)),
+    if json {
+        return text::json(models);
     }
+    let rows = models.iter().map(|(name, facts)| [name.clone(), facts.to_string()]);
+    text::list(["NAME", "DETAILS"], rows, "No models are known. `hwcode login` fetches the list.")
 }
 
 fn use_in_words(Used { requests, usage, dollars, unpriced_tokens }: &Used) -> String {

@@ -63,26 +63,21 @@ impl Console {
 
     fn report(&self, stop: Stop, view: &RunView) -> Result<Status, Fault> {
         use hwcode_engine::Status::{Cancelled, Done, Failed, Waiting};
-        let status = match (&stop, view.status) {
-            (Stop::Failed(fault), _) => Status::of(fault),
-            (_, Done) => Status::Done,
-            (_, Failed | Cancelled) => Status::Failed,
-            (_, Waiting) => Status::Waiting,
+        let result = self.output.json.then(|| json!({ "kind": "result", "data": view }));
+        if let Stop::Failed(fault) = &stop {
+            let status = Status::after(fault, result);
+            if view.status == hwcode_engine::Status::Interrupted {
+                note(Tone::Plain, run_text::outcome(view));
+            }
+            return Ok(status);
+        }
+        result.map_or_else(|| text::result(run_text::outcome(view)), |result| text::json(&result))?;
+        let status = match view.status {
+            Done => Status::Done,
+            Failed | Cancelled => Status::Failed,
+            Waiting => Status::Waiting,
             _ => Status::Interrupted,
         };
-        match &stop {
-            Stop::Failed(fault) => {
-                text::fault(fault);
-                if view.status == hwcode_engine::Status::Interrupted {
-                    note(Tone::Plain, run_text::outcome(view));
-                }
-            }
-            _ if self.output.json => {}
-            _ => text::result(run_text::outcome(view))?,
-        }
-        if self.output.json {
-            text::json(&json!({ "kind": "result", "data": view }))?;
-        }
         Ok(status)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fmt::Write as _;
 
 use hwcode_core::Question;
-use hwcode_engine::{RunView, Shown, Standing, Status, some_of};
+use hwcode_engine::{RunView, Shown, Standing, Status, counted, some_of};
 
 use super::text::{clipped, table};
 
@@ -19,7 +19,7 @@ fn standing(view: &RunView) -> String {
     match (view.status, &view.question) {
         (Status::Done, _) => {
             let changed = if view.changed.is_empty() { "nothing".to_owned() } else { some_of(&view.changed) };
-            let spent = format!("{} steps and {} s", view.spend.steps, view.seconds);
+            let spent = format!("{} and {} s", counted(view.spend.steps, "step"), view.seconds);
             format!("{}\nRun {id} is done, after {spent}. Changed: {changed}.", view.summary).trim_start().to_owned()
         }
         (Status::Failed, _) => {
@@ -80,7 +80,7 @@ pub fn details(view: &RunView) -> String {
         Standing::Ahead => "[ ]",
     };
     let phases: Vec<_> = view.phases.iter().map(|phase| format!("{} {}", mark(phase.standing), phase.name)).collect();
-    let spent = format!("{} steps, {} tokens, {} s", view.spend.steps, view.spend.tokens(), view.seconds);
+    let spent = format!("{}, {} tokens, {} s", counted(view.spend.steps, "step"), view.spend.tokens(), view.seconds);
     let mut rows = vec![
         ("run", view.id.clone()),
         ("workflow", view.workflow.clone()),
@@ -91,7 +91,7 @@ pub fn details(view: &RunView) -> String {
         ("may write", some_of(&view.scope.write)),
         ("frozen", some_of(&view.scope.frozen)),
         ("sandbox", view.sandbox.clone().unwrap_or_default()),
-        ("spent", format!("{spent}; {} attempts left", view.budget.attempts)),
+        ("spent", format!("{spent}; {} left", counted(view.budget.attempts, "attempt"))),
     ];
     for check in &view.checks {
         rows.push(("check", format!("{}: {}", if check.passed { "passed" } else { "failed" }, check.check)));

@@ -1,5 +1,6 @@
 //! Printing. Nothing that a model, a tool or a file wrote reaches the terminal as a control sequence.
 
+use std::ffi::OsString;
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::sync::LazyLock;
 
 use hwcode_core::Fault;
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
@@ -19,7 +21,10 @@ pub enum Tone {
 }
 
 static COLOURED: LazyLock<bool> = LazyLock::new(|| {
-    io::stderr().is_terminal() && !std::env::vars_os().any(|(name, value)| name == "NO_COLOR" && !value.is_empty())
+    let forbids = |(name, value): (OsString, OsString)| {
+        (name == "NO_COLOR" && !value.is_empty()) || (name == "TERM" && value == "dumb")
+    };
+    io::stderr().is_terminal() && !std::env::vars_os().any(forbids)
 });
 
 /// A result, on stdout.
@@ -72,12 +77,34 @@ pub fn clipped(text: &str, width: usize) -> String {
     if shown.len() < text.len() { shown + "…" } else { shown }
 }
 
+pub fn time(time: jiff::Timestamp) -> String {
+    time.strftime("%F %R UTC").to_string()
+}
+
 /// Rows in aligned columns.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: [usize; N] = std::array::from_fn(|column| if column + 1 < N { width(column) + 2 } else { 0 });
-    let line = |row: &[String; N]| row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-    rows.iter().map(line).collect::<Vec<String>>().join("\n")
+    let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| harmless(cell))).collect();
+    let widths: [usize; N] = std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let padded =
+            row[..N - 1].iter().zip(widths).map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.width()));
+        (padded.collect::<String>() + &row[N - 1]).trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Every listing: a table under its heading. With no rows stdout stays empty, so that a script counts none.
+pub fn list<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+    when_empty: &str,
+) -> Result<(), Fault> {
+    let rows: Vec<_> = std::iter::once(heading.map(String::from)).chain(rows).collect();
+    if rows.len() > 1 {
+        return result(table(&rows));
+    }
+    note(Tone::Plain, when_empty);
+    Ok(())
 }
 
 fn write_out(text: &str) -> Result<(), Fault> {

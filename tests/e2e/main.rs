@@ -8,6 +8,7 @@ mod agents;
 mod authoring;
 mod bad_input;
 mod cloud;
+mod command_line;
 mod config;
 #[cfg(target_os = "linux")]
 mod connect;

@@ -89,16 +89,12 @@ fn every_link_in_the_manual_leads_somewhere_and_the_readme_lists_every_page() {
 
 #[test]
 fn each_commands_help_has_an_example() {
-    let project = Project::new();
-    let help = |command: &str| project.hwcode(&format!("{command} --help")).succeeds().stdout.clone();
-    let top = help("");
-    let listed = top.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
-    let shows_use =
-        |command: &&str| help(command).split_once("Example").is_some_and(|(_, rest)| rest.contains("hwcode"));
+    let helps = crate::command_line::helps(&Project::new());
+    let shows_use = |command: &str, help: &str| {
+        help.split_once("\nExample").is_some_and(|(_, rest)| rest.contains(&format!("hwcode {command}")))
+    };
 
-    assert!(commands.contains(&"exec"));
-    let without: Vec<_> =
-        commands.into_iter().filter(|name| !["", "help"].contains(name) && !shows_use(name)).collect();
+    assert!(helps.contains_key("cloud runner add"));
+    let without: Vec<_> = helps.iter().filter(|(name, help)| !shows_use(name, help)).map(|(name, _)| name).collect();
     assert!(without.is_empty(), "no example for {without:?}");
 }

@@ -70,13 +70,13 @@ impl Chats {
         let tools = setup.0.tools.iter().map(|tool| tool.spec()).collect();
         entries.push(log.append(MAIN, &Record::Context { system, tools })?);
         let room = self.keep(&id, log.path().to_owned(), &entries)?;
-        room.work(agent(setup, log, &entries)?, &entries, Command::Prompt(prompt)).map(|()| id)
+        room.work(self.agent(setup, log, &entries)?, &entries, Command::Prompt(prompt)).map(|()| id)
     }
 
     pub fn carry_on(&self, room: &Arc<Room>, command: Command) -> Result<(), Fault> {
         let (log, entries) = room.take_log()?;
         let setup = self.host.setup(&log.header().id)?;
-        room.work(agent(setup, log, &entries)?, &entries, command)
+        room.work(self.agent(setup, log, &entries)?, &entries, command)
     }
 
     pub fn delete(&self, id: &str, room: &Room) -> Result<(), Fault> {
@@ -102,14 +102,17 @@ impl Chats {
         rooms.insert(id.to_owned(), room.clone());
         Ok(room)
     }
-}
 
-/// It has no features and no hooks.
-fn agent((mut setup, safeguards): (Setup, Safeguards), log: Log, entries: &[Entry]) -> Result<Agent, Fault> {
-    setup.tools = setup.tools.into_iter().map(OutwardOnly::around).collect();
-    let mut agent = Agent::open(setup, log, entries)?;
-    agent.set_safeguards(safeguards);
-    agent.offer_new_tools().map(|()| agent)
+    /// It has no features and no hooks.
+    fn agent(&self, (mut setup, safeguards): (Setup, Safeguards), log: Log, entries: &[Entry]) -> Result<Agent, Fault> {
+        setup.tools = setup.tools.into_iter().map(OutwardOnly::around).collect();
+        let mut agent = Agent::open(setup, log, entries)?;
+        agent.set_safeguards(safeguards);
+        if self.host.is_untrusted() {
+            agent.taint("--untrusted")?;
+        }
+        agent.offer_new_tools().map(|()| agent)
+    }
 }
 
 impl Message {

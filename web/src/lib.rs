@@ -38,6 +38,9 @@ pub trait Host: Send + Sync {
     /// For one turn of the chat with this id. Its tools are all that the chat has.
     fn setup(&self, id: &str) -> Result<(Setup, Safeguards), Fault>;
 
+    /// Whether every chat starts tainted.
+    fn is_untrusted(&self) -> bool;
+
     /// The prices and the secrets with which this run is reported.
     fn reporting(&self, run: &Header) -> Result<(Models, Redactor), Fault>;
 }

@@ -31,6 +31,8 @@ pub struct Provider {
     pub api: Option<String>,
     pub key_env: String,
     pub needs_key: bool,
+    /// The path of the list of models, where it is not `models`.
+    pub catalogue: Option<String>,
     /// A path that needs the key, where the list of models does not.
     pub key_check: Option<String>,
     /// The limit on a reply, where the server's own is too small for real work.

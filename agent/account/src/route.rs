@@ -130,6 +130,7 @@ impl Route {
 
 pub(crate) fn link_to(folder: &Path, provider: &Provider, address: &str) -> Link {
     Link {
+        catalogue_path: provider.catalogue.clone(),
         stated: provider.models.clone(),
         adjustments: provider.adjust.clone(),
         catalogue_file: catalogue_file(folder, address),

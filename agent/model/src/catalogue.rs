@@ -43,7 +43,7 @@ pub async fn list_models(settings: &ModelSettings, link: &Link, key_check: Optio
 
 pub(crate) async fn fetch(endpoint: &Endpoint) -> Result<Models, ModelError> {
     let mut models = Models::new();
-    let mut url = endpoint.url("/models");
+    let mut url = endpoint.catalogue();
     for _ in 0..MOST_PAGES {
         let page = page(endpoint, url.clone()).await?;
         let before = models.len();
@@ -99,7 +99,7 @@ fn next_page(endpoint: &Endpoint, current: &Url, page: &Value) -> Option<Url> {
         Some(cursor) => cursor,
         None => (endpoint.protocol.page_parameter(), last().filter(|_| page["has_more"] == true)?),
     };
-    let mut url = endpoint.url("/models");
+    let mut url = endpoint.catalogue();
     url.query_pairs_mut().append_pair(parameter, &cursor);
     Some(url)
 }

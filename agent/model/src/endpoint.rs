@@ -24,6 +24,7 @@ const ERROR_BODY_WAIT: Duration = Duration::from_secs(5);
 pub(crate) struct Endpoint {
     pub protocol: &'static dyn Protocol,
     base: Url,
+    catalogue_path: String,
     /// Where the key came from. Empty for a sign-in.
     variable: String,
     /// The key, or the token that was last sent.
@@ -50,11 +51,16 @@ impl Endpoint {
             key => Mutex::new(key.map(SecretString::from)),
         };
         let (tokens, (client, may_reuse)) = (link.tokens.clone(), Default::default());
-        Ok(Self { protocol, base, variable: variable.into(), secret, tokens, client, may_reuse })
+        let catalogue_path = format!("/{}", link.catalogue_path.as_deref().unwrap_or("models").trim_start_matches('/'));
+        Ok(Self { protocol, base, catalogue_path, variable: variable.into(), secret, tokens, client, may_reuse })
     }
 
     pub fn base(&self) -> &Url {
         &self.base
+    }
+
+    pub fn catalogue(&self) -> Url {
+        self.url(&self.catalogue_path)
     }
 
     /// `path` starts with a slash, and lies below the base address.

@@ -17,6 +17,8 @@ pub struct Link {
     /// A name that ends in `*` speaks for every model that starts with the rest, and yields to the catalogue.
     pub stated: Models,
     pub adjustments: Vec<Adjustment>,
+    /// Where the server lists its models, from its base address, if not at `models`.
+    pub catalogue_path: Option<String>,
     /// Where the server's catalogue is kept between sessions.
     pub catalogue_file: Option<PathBuf>,
     pub meter: Option<Arc<dyn Meter>>,

@@ -164,7 +164,10 @@ impl Receipt {
                 writeln!(page, "| {phase} | {} | {} | `{digest:.12}` |", cell(by), time.strftime("%Y-%m-%d %H:%M UTC"));
         }
         let commit = start.commit.as_ref().map_or("no commit".into(), |commit| format!("commit `{commit:.12}`"));
-        let mut facts = vec![format!("Started from {commit}, with {} uncommitted file(s).", start.uncommitted.len())];
+        let mut facts = vec![format!(
+            "Started from {commit}, with {}.",
+            hwcode_engine::counted(start.uncommitted.len(), "uncommitted file")
+        )];
         facts.extend(self.caveats().iter().map(|caveat| cell(caveat)));
         facts.push(format!("Sandbox: {}.", self.sandbox));
         let (cost, tokens) = (&self.cost, |kind: &str| self.cost["usage"][kind].as_u64().unwrap_or_default());

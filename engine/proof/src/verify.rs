@@ -150,7 +150,11 @@ impl Verifier {
         let mut changed: Vec<String> = differing(root, held, file_digest).collect();
         let needed = format!("{}/{REQUIREMENTS}", folder_of(slug));
         changed.extend((!held.contains_key(&needed)).then_some(needed));
-        Finding::unless(changed, format!("{} document(s) are as approved", held.len()), "changed since it was approved")
+        Finding::unless(
+            changed,
+            format!("the documents are as approved ({})", held.len()),
+            "changed since it was approved",
+        )
     }
 
     fn tests(&self, receipt: &Receipt, start: Option<Oid>) -> Result<Finding, Fault> {
@@ -190,7 +194,7 @@ impl Verifier {
         let has_test = |id: &&String| receipt.requirements.iter().any(|met| met.id == **id && !met.tests.is_empty());
         let mut lacking: Vec<String> = ids.iter().filter(|id| !has_test(id)).cloned().collect();
         lacking.extend(ids.is_empty().then(|| "any requirement".into()));
-        Finding::unless(lacking, format!("each of {} requirement(s) has a test", ids.len()), "there is no test for")
+        Finding::unless(lacking, format!("each requirement has a test ({})", ids.len()), "there is no test for")
     }
 
     async fn prove(&mut self, receipt: &Receipt, start: Option<Oid>) -> Result<Proof, Fault> {

@@ -1,6 +1,6 @@
 //! Finds the test or check in a command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -30,6 +30,10 @@ static CHECK: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static LINT: LazyLock<Regex> = LazyLock::new(|| {
+    crate::pattern(r"(?:^|[ /])(?:lint|typecheck|clippy|vet|mypy|ruff|tsc|eslint|cargo (?:\+\S+ )?check)(?:$|[ :])")
+});
+
 /// A check as a session ran it.
 #[derive(Debug, Clone, Serialize)]
 pub struct CheckRun {
@@ -40,6 +44,20 @@ pub struct CheckRun {
 }
 
 impl CheckRun {
+    /// It reads the code, and runs none of it.
+    pub fn is_lint(&self) -> bool {
+        LINT.is_match(&self.command)
+    }
+
+    /// The line that runs it from the top of any copy of `root`. `None` if it ran elsewhere.
+    pub fn for_root(&self, root: &Path) -> Option<String> {
+        let command = self.command.replace(&format!("{}/", self.folder.display()), "./");
+        match self.folder.strip_prefix(root).ok()?.to_str()? {
+            "" => Some(command),
+            below => Some(format!("cd {} && {command}", shlex::try_quote(&format!("./{below}")).ok()?)),
+        }
+    }
+
     /// The check alone: what else the line does might be the very fix that is to be checked.
     pub(super) fn in_line(line: &str, succeeded: bool, folder: PathBuf) -> Option<Self> {
         let line = Some(line.trim()).filter(|line| !line.contains('\n'))?;

@@ -96,7 +96,7 @@ pub(crate) struct Trail {
     pub last_seq: u64,
     pub first_prompt: Option<(u64, String)>,
     pub said: String,
-    /// The last check that passed, or failing that the last that may have.
+    /// The last check that passed, or failing that the last that may have. A linter does not displace a test.
     pub best_check: Option<CheckRun>,
     pub trees: Option<(TreeId, TreeId)>,
     pub run: Option<machine::State>,
@@ -108,6 +108,10 @@ pub(crate) struct Trail {
 }
 
 impl Stats {
+    pub fn best_check(&self) -> Option<&CheckRun> {
+        self.trail.best_check.as_ref()
+    }
+
     pub fn read(log: &Path, prices: &Models) -> Result<Self, Fault> {
         let mut reader = Reader::open(log)?;
         let Header { id, workflow, root, cwd, .. } = reader.header.clone();
@@ -245,7 +249,8 @@ impl Stats {
         };
         self.check_passed = check.passed;
         let has_passed = self.trail.best_check.as_ref().is_some_and(|best| best.passed.is_some());
-        if check.passed.unwrap_or(!has_passed) {
+        let is_weaker = has_passed && check.is_lint() && self.best_check().is_some_and(|best| !best.is_lint());
+        if check.passed.unwrap_or(!has_passed) && !is_weaker {
             self.trail.best_check = Some(check);
         }
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hwcode_core::{Fault, Header, snapshot_store};
-use hwcode_engine::{some_of, test_command};
+use hwcode_engine::{counted, some_of, test_command};
 use hwcode_guard::Redactor;
 use hwcode_model::Models;
 use hwcode_proof::History;
@@ -98,7 +98,7 @@ pub fn capture(
     };
     notes.extend(
         (patch.files > 0)
-            .then(|| format!("{PATCH} holds the {} file(s) that were uncommitted at the start.", patch.files)),
+            .then(|| format!("{PATCH} holds what was uncommitted at the start: {}.", counted(patch.files, "file"))),
     );
     notes.extend(
         (!patch.secret_files.is_empty()).then(|| format!("Left out, as secret: {}.", some_of(&patch.secret_files))),

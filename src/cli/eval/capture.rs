@@ -54,9 +54,9 @@ pub fn run(args: Args, folder: Option<PathBuf>, json: bool, places: &Places) -> 
         ["  check".into(), check],
         ["  recorded".into(), describe::recorded(&baseline)],
     ];
-    let notes: String = notes.iter().map(|note| format!("\n  note: {note}")).collect();
+    let notes: String = notes.iter().map(|note| format!("  note: {note}\n")).collect();
     text::result(format_args!(
-        "Wrote {} and baseline.json\n\n{}\n{notes}\n\nTo run it with today's model and settings: hwcode eval --task {}{dir}",
+        "Wrote {} and baseline.json\n\n{}\n{notes}\nTo run it with today's model and settings: hwcode eval --task {}{dir}",
         file.display(),
         table(&rows),
         quoted(&name)

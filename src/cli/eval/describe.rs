@@ -123,5 +123,5 @@ fn rates(report: &Report) -> String {
         .chain(tasks)
         .chain([row("in all", None)])
         .collect();
-    table(&rows).lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+    table(&rows)
 }

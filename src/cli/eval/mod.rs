@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use futures_util::{StreamExt, stream};
 use hwcode_core::Fault;
+use hwcode_engine::counted;
 use hwcode_evals::attempt::{Worker, attempt};
 use hwcode_evals::report::{Plan, Report, Row, Shard, Slot};
 use hwcode_evals::task::{self, Task};
@@ -68,7 +69,7 @@ pub struct Args {
     /// Also write the results to this file, as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Print the report as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -124,7 +125,7 @@ async fn run_suite(args: &Args, folder: PathBuf, places: &Places, cancel: &Cance
         signals.next().await;
         stop.cancel();
     });
-    note(Tone::Faint, format_args!("Running {count} attempt(s) of {} task(s)…", tasks.len()));
+    note(Tone::Faint, format_args!("Running {} of {}…", counted(count, "attempt"), counted(tasks.len(), "task")));
     let run = async |Slot { index, task, variant, run }| {
         let (side, entrant) = (&sides[variant], &entrants[task][variant]);
         let (attempt, removal) = attempt(&tasks[task], side.worker, entrant, args.keep_failures, cancel).await;

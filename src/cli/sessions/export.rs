@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
+use hwcode_engine::counted;
 use hwcode_evals::export::{Exported, Exporter, Scrubber, Since};
 
 use super::{find, write_private};
@@ -41,6 +42,9 @@ pub struct Args {
     /// Write to this file, not to stdout
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Print JSON, as it does anyway
+    #[arg(long)]
+    json: bool,
 }
 
 pub fn run(args: Args, places: &Places) -> Result<(), Fault> {
@@ -69,7 +73,8 @@ pub fn run(args: Args, places: &Places) -> Result<(), Fault> {
     let to = args.output.map(|file| format!(" to {}", file.display())).unwrap_or_default();
     let caution =
         if args.keep_identities { "Only secrets were taken out" } else { "Patterns miss names and secrets in prose" };
-    note(Tone::Faint, format_args!("Wrote {lines} line(s){to}. {caution}, so read it before it leaves this machine."));
+    let lines = counted(lines, "line");
+    note(Tone::Faint, format_args!("Wrote {lines}{to}. {caution}, so read it before it leaves this machine."));
     Ok(())
 }
 
@@ -84,7 +89,9 @@ fn write_all(exporter: &Exporter, logs: &[PathBuf], out: &mut dyn Write) -> Resu
             Err(fault) => note(Tone::Notable, format_args!("Left out: {fault}")),
         }
     }
-    left_out.iter().for_each(|(why, count)| note(Tone::Notable, format_args!("Left out: {count} session(s) {why}.")));
+    left_out
+        .iter()
+        .for_each(|(why, count)| note(Tone::Notable, format_args!("Left out: {} {why}.", counted(count, "session"))));
     if lines == 0 {
         Err(Fault::new("there is nothing to export").hint("`hwcode sessions list --all` shows the sessions"))
     } else {

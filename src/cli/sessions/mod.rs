@@ -12,7 +12,8 @@ use hwcode_evals::sessions::Search;
 use serde_json::json;
 pub use show::phase_rows;
 
-use crate::console::text::{self, Tone, clipped, note, table};
+use super::options::Listing;
+use crate::console::text::{self, Tone, clipped, note};
 use crate::launch::catalog;
 use crate::settings::Places;
 
@@ -44,8 +45,9 @@ enum Command {
     )]
     Export(export::Args),
     /// Delete sessions' logs for good
-    #[command(after_help = "Example:\n  hwcode sessions delete latest")]
+    #[command(visible_alias = "remove", after_help = "Example:\n  hwcode sessions delete latest")]
     Delete {
+        /// Their ids; `latest` is this project's newest
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
         /// Even a log that cannot be read, or that is the only record of cloud resources
@@ -56,18 +58,11 @@ enum Command {
 
 #[derive(clap::Args)]
 struct ListArgs {
-    /// Those of every project
-    #[arg(long)]
-    all: bool,
     /// Only those in which this text was said, run or printed
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     search: Option<String>,
-    /// The most to list
-    #[arg(long, short = 'n', value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
-    limit: u32,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    listing: Listing,
 }
 
 pub fn run(args: Args, places: &Places) -> Result<(), Fault> {
@@ -86,7 +81,7 @@ pub fn find(places: &Places, id: &str) -> Result<PathBuf, Fault> {
         if id == "latest" { catalog(places).list().into_iter().next() } else { catalog(places).find(id, |_| true) };
     found.ok_or_else(|| {
         let what = if id == "latest" {
-            "this project has no session yet".into()
+            "this project has no sessions yet".into()
         } else {
             format!("there is no session `{id}`")
         };
@@ -114,49 +109,25 @@ pub fn write_private<T>(
     draft.publish_durably().map(|()| made).map_err(unwritten)
 }
 
-fn list(args: &ListArgs, places: &Places) -> Result<(), Fault> {
-    let search = args.search.as_deref().map(Search::new).transpose()?;
-    let logs = if args.all { catalog(places).everywhere() } else { catalog(places).list() };
-    let found = logs.into_iter().filter_map(|log| {
+fn list(ListArgs { search, listing }: &ListArgs, places: &Places) -> Result<(), Fault> {
+    let search = search.as_deref().map(Search::new).transpose()?;
+    let found = listing.logs(places).into_iter().filter_map(|log| {
         let hit = Header::read(&log).and_then(|_| search.as_ref().map(|search| search.first_in(&log)).transpose());
         let hit = hit.inspect_err(|fault| note(Tone::Notable, fault)).ok()?;
         if hit == Some(None) { None } else { Some((Summary::read(log, 1)?, hit.flatten())) }
     });
-    let mut found: Vec<_> = found.take(args.limit as usize + 1).collect();
-    let has_more = found.len() > args.limit as usize;
-    found.truncate(args.limit as usize);
-    if args.json {
+    let found = listing.first(found);
+    if listing.json {
         let entry = |(Summary { log, header, last_used, prompts }, hit): &(Summary, Option<String>)| json!({ "id": header.id, "last_used": last_used, "root": header.root, "workflow": header.workflow, "prompt": prompts.first(), "match": hit, "log": log });
         return text::json(&found.iter().map(entry).collect::<Vec<_>>());
-    } else if found.is_empty() {
-        return text::result(if args.all {
-            "There is no such session."
-        } else {
-            "This project has no such session. --all looks in every project."
-        });
     }
-    let row = |(Summary { header, last_used, prompts, .. }, hit): &(Summary, Option<String>)| {
-        let project = header
-            .root
-            .file_name()
-            .filter(|_| args.all)
-            .map(|name| format!("{}: ", name.display()))
-            .unwrap_or_default();
+    let row = |(Summary { header, last_used, prompts, .. }, hit): (Summary, Option<String>)| {
         let about = hit.as_ref().or(prompts.first()).map(|text| clipped(text, 80)).unwrap_or_default();
-        [
-            header.id.clone(),
-            last_used.strftime("%F %R").to_string(),
-            header.workflow.clone().unwrap_or("chat".into()),
-            project + &about,
-        ]
+        let about = listing.placed(&header.root, about);
+        [header.id, text::time(last_used), header.workflow.unwrap_or("chat".into()), about]
     };
-    let heading =
-        ["ID", "LAST USED (UTC)", "KIND", if search.is_some() { "FOUND" } else { "PROMPT" }].map(String::from);
-    text::result(table(&[heading].into_iter().chain(found.iter().map(row)).collect::<Vec<_>>()))?;
-    if has_more {
-        note(Tone::Faint, "There are more; --limit lists them.");
-    }
-    Ok(())
+    let (about, wanted) = if search.is_some() { ("FOUND", "sessions with that text") } else { ("PROMPT", "sessions") };
+    text::list(["ID", "LAST USED", "KIND", about], found.into_iter().map(row), &listing.when_empty(wanted))
 }
 
 /// If one is refused, none is deleted.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hwcode_core::{Fault, Header, MAIN, ToolStatus};
-use hwcode_engine::some_of;
+use hwcode_engine::{counted, some_of};
 use hwcode_evals::sessions::{Moment, Spent, Stats, story};
 use hwcode_model::{Dollars, Model};
 use serde_json::json;
@@ -74,7 +74,7 @@ fn by(actor: &str) -> String {
 
 fn title(stats: &Stats) -> String {
     let run = stats.workflow.iter().zip(stats.status).map(|(name, status)| format!(", a run of {name} ({status})"));
-    format!("Session {}{}, started {}", stats.id, run.collect::<String>(), stats.started.strftime("%F %R UTC"))
+    format!("Session {}{}, started {}", stats.id, run.collect::<String>(), text::time(stats.started))
 }
 
 fn describe(moment: &Moment, full: bool) -> String {
@@ -125,12 +125,10 @@ pub fn stats(which: &Which, places: &Places) -> Result<(), Fault> {
     });
     let good = stats.ratings.iter().filter(|rating| rating.good).count();
     let estimated = if usage.estimated { ", partly estimated" } else { "" };
+    let work = [counted(stats.turns, "prompt"), counted(steps, "step"), counted(stats.compactions, "compaction")];
     let rows = [
         ("models", models.keys().cloned().collect::<Vec<_>>().join(", ")),
-        (
-            "work",
-            format!("{} prompt(s), {steps} step(s), {} compaction(s), {seconds:.1} s", stats.turns, stats.compactions),
-        ),
+        ("work", format!("{}, {seconds:.1} s", work.join(", "))),
         ("tokens", format!("{} in ({} cached) / {} out{estimated}", usage.input, usage.cached, usage.output)),
         ("cost", cost.map_or("unknown, as a model has no price".into(), |cost| Dollars(cost).to_string())),
         ("tools", tools.collect::<Vec<_>>().join(", ")),
@@ -177,6 +175,6 @@ pub fn phase_rows<'a>(
             [spent.steps, spent.usage.input, spent.usage.output].map(|count| count.to_string());
         [format!("{indent}{name}"), steps, input, output, format!("{:.1} s", spent.seconds), cost]
     };
-    let heading = [&format!("{indent}{heading}"), "steps", "in", "out", "time", "cost"].map(String::from);
+    let heading = [&format!("{indent}{heading}"), "steps", "in", "out", "time", "cost"].map(str::to_uppercase);
     [heading].into_iter().chain(parts.into_iter().map(row)).collect()
 }

@@ -1,10 +1,10 @@
 //! `hwcode workflow check`
 
 use hwcode_core::Fault;
-use hwcode_engine::{Invalid, LoadError, Problem};
+use hwcode_engine::{Invalid, LoadError, Problem, counted};
 use serde_json::{Value, json};
 
-use super::{counted, library, sources};
+use super::{library, sources};
 use crate::cli::Status;
 use crate::console::text;
 use crate::launch::registry;
@@ -14,13 +14,14 @@ use crate::settings::{Places, policy};
 pub struct Args {
     /// Names or paths; all of the project's workflows if left out
     workflows: Vec<String>,
-    /// Print a line of JSON for each
+    /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args, places: &Places) -> Result<Status, Fault> {
     let (library, registry, mut status) = (library(places).with_lints(), registry(), Status::Done);
+    let mut reports = Vec::new();
     for source in sources(places, &args.workflows)? {
         let file = source.name.clone();
         let checked = library.read(source, &places.cwd, &registry).0.and_then(|workflow| {
@@ -33,11 +34,10 @@ pub fn run(args: &Args, places: &Places) -> Result<Status, Fault> {
         });
         match checked {
             Ok((_, proved)) if args.json => {
-                text::json(&json!({ "file": file, "valid": true, "proved": proved, "problems": [] }))?
+                reports.push(json!({ "file": file, "valid": true, "proved": proved, "problems": [] }));
             }
             Ok((phases, proved)) => {
-                let (phases, count) =
-                    (counted(phases, "phase", "phases"), counted(proved.len(), "property", "properties"));
+                let (phases, count) = (counted(phases, "phase"), counted(proved.len(), "property"));
                 let lines: String = proved.iter().map(|property| format!("\n  - {property}")).collect();
                 text::result(format_args!("{file} is valid: {phases}, {count} proved{lines}"))?;
             }
@@ -45,13 +45,15 @@ pub fn run(args: &Args, places: &Places) -> Result<Status, Fault> {
             Err(LoadError::Invalid(invalid)) => {
                 status = Status::Usage;
                 match args.json {
-                    true => text::json(
-                        &json!({ "file": file, "valid": false, "proved": [], "problems": problems(&invalid) }),
-                    )?,
+                    true => reports
+                        .push(json!({ "file": file, "valid": false, "proved": [], "problems": problems(&invalid) })),
                     false => text::fault(&LoadError::Invalid(invalid).into()),
                 }
             }
         }
+    }
+    if args.json {
+        text::json(&reports)?;
     }
     Ok(status)
 }

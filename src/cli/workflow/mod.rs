@@ -67,8 +67,8 @@ enum Command {
     /// Print the JSON Schema of a workflow file, for editors
     #[command(after_help = "Example:\n  hwcode workflow schema > .hwcode/workflow.schema.json")]
     Schema {
-        /// It is JSON anyway
-        #[arg(long, hide = true)]
+        /// Print JSON, as it does anyway
+        #[arg(long)]
         json: bool,
     },
 }
@@ -113,8 +113,4 @@ fn sources(places: &Places, named: &[String]) -> Result<Vec<Source>, Fault> {
     let mut all: Vec<Source> = wanted.iter().map(|name| library.find(name, &places.cwd)).collect::<Result<_, _>>()?;
     all.dedup();
     Ok(all)
-}
-
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }

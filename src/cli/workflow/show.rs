@@ -37,7 +37,7 @@ pub struct ExplainArgs {
     /// A name or a path
     workflow: String,
     /// Also show what is allowed now and was not at this branch, tag or commit
-    #[arg(long, value_name = "GIT_REF")]
+    #[arg(long, value_name = "REF")]
     against: Option<String>,
     /// Print Markdown, for a pull request
     #[arg(long, conflicts_with = "json")]
@@ -49,7 +49,7 @@ pub struct ExplainArgs {
 
 pub fn list(places: &Places, json: bool) -> Result<(), Fault> {
     let (library, registry) = (library(places), registry());
-    let (mut rows, mut values) = (vec![["NAME", "FROM", "DESCRIPTION"].map(String::from)], Vec::new());
+    let (mut rows, mut values) = (Vec::new(), Vec::new());
     let all = library.list();
     for listed in &all {
         let description = library.load(&listed.name, &places.cwd, &registry).ok().map(|workflow| workflow.description);
@@ -67,7 +67,7 @@ pub fn list(places: &Places, json: bool) -> Result<(), Fault> {
     if json {
         return text::json(&values);
     }
-    text::result(text::table(&rows))?;
+    text::list(["NAME", "FROM", "DESCRIPTION"], rows, "There are no workflows.")?;
     crate::trust::shadow_notices(places).for_each(|notice| note(Tone::Notable, notice));
     let examples: Vec<&str> = hwcode_workflows::EXAMPLES.iter().map(|(name, _)| *name).collect();
     note(Tone::Faint, format_args!("\nExamples to copy with `hwcode workflow eject NAME`: {}", examples.join(", ")));

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use hwcode_authoring::rehearsal::{self, Outcome, Suite, Theatre, junit};
 use hwcode_core::{Fault, builtin_tools};
 use hwcode_engine::definition::{Source, read_source};
-use hwcode_engine::{Workflow, did_you_mean};
+use hwcode_engine::{Workflow, counted, did_you_mean};
 
-use super::{counted, read, sources};
+use super::{read, sources};
 use crate::cli::Status;
 use crate::console::Signals;
 use crate::console::text::{self, Tone};
@@ -109,8 +109,8 @@ fn describe(outcome: &Outcome, verbose: bool) -> String {
         lines.iter().flat_map(|text| text.lines()).map(|line| format!("\n      {mark}{line}")).collect::<String>()
     };
     match outcome.failures.is_empty() {
-        true if !verbose => format!("ok    {}", outcome.name),
-        true => format!("ok    {}{}", outcome.name, indented(&outcome.story, "| ")),
+        true if !verbose => format!("pass  {}", outcome.name),
+        true => format!("pass  {}{}", outcome.name, indented(&outcome.story, "| ")),
         false => format!("FAIL  {}{}{}", outcome.name, indented(&outcome.failures, ""), indented(&outcome.story, "| ")),
     }
 }
@@ -120,10 +120,9 @@ fn sum_up(suite: &Suite, is_whole: bool) -> String {
         "{}: {} of {} passed",
         suite.workflow,
         suite.tests.len() - suite.failed(),
-        counted(suite.tests.len(), "test", "tests")
+        counted(suite.tests.len(), "test")
     );
-    let (covered, all) =
-        (suite.transitions - suite.uncovered.len(), counted(suite.transitions, "transition", "transitions"));
+    let (covered, all) = (suite.transitions - suite.uncovered.len(), counted(suite.transitions, "transition"));
     let uncovered: String = suite.uncovered.iter().map(|transition| format!("\n  not covered: {transition}")).collect();
     if is_whole { format!("{passed}, {covered} of {all} covered{uncovered}") } else { passed }
 }

@@ -35,7 +35,7 @@ properties: [{ gate: c, before: b }]";
 
     let report = project.hwcode("workflow check w --json").is_invalid().json();
 
-    let said: Vec<_> = report["problems"]
+    let said: Vec<_> = report[0]["problems"]
         .as_array()
         .unwrap()
         .iter()
@@ -134,6 +134,6 @@ fn the_network_tools_and_checks_have_claims_too() {
 fn each_built_in_workflow_states_and_passes_properties() {
     let project = Project::new();
     for (name, _) in hwcode_workflows::BUILT_IN {
-        assert_ne!(project.hwcode(&format!("workflow check {name} --json")).succeeds().json()["proved"], json!([]));
+        assert_ne!(project.hwcode(&format!("workflow check {name} --json")).succeeds().json()[0]["proved"], json!([]));
     }
 }

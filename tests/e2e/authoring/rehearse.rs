@@ -57,7 +57,7 @@ fn every_wrong_expectation_is_reported_in_words_and_as_junit() {
     let outcome = project.hwcode("workflow test w --junit ../junit.xml").fails();
 
     for failure in [
-        "ok    right\nFAIL  wrong <&>",
+        "pass  right\nFAIL  wrong <&>",
         "expected the run to be done, but it is waiting in `draft`",
         "expected the path draft → count, but it took draft",
         "expected notes.md to hold \"b\", but it holds \"a\"",

@@ -118,7 +118,7 @@ fn on_the_screen_a_newcomer_goes_from_no_vault_to_a_plan_and_no_key_is_shown_or_
     screen.shows("Carry out this plan in AWS account 123456789012").raw().lacks(CANARY).lacks(PASSWORD);
     user.leaked_nothing(&model, CANARY);
     user.project.log_text().lacks(PASSWORD);
-    user.hwcode("vault list").succeeds().has("aws     [1]");
+    user.hwcode("vault list").succeeds().has("aws       1");
 }
 
 #[test]

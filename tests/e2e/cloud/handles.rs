@@ -22,6 +22,9 @@ fn a_generated_password_reaches_each_cli_by_a_private_file_or_stdin_and_never_th
         let password = user.hwcode("cloud secret latest db").succeeds().stdout.trim().to_owned();
         let call = user.calls("").pop().unwrap();
         assert_eq!(password.len(), 24);
+        if line.starts_with("docker") {
+            assert_eq!(user.hwcode("cloud secret latest db --json").json()["value"], password);
+        }
         if line.starts_with("docker") { call["stdin"].as_str().unwrap() } else { file_given_to(&call) }.has(&password);
         line_of(&call).lacks(&password);
         assert_eq!(user.project.sh(&format!("grep -rlF {password} .. || true")), "", "{line}");

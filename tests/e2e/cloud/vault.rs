@@ -12,7 +12,10 @@ fn profiles_are_listed_by_ordinal_region_and_label_and_nothing_else() {
         format!("\u{feff}[default]\r\n\r\nAWS_ACCESS_KEY_ID = a\r\nexport aws_secret_access_key=\"{CANARY}\"\r\n");
     user.launch("vault add AWS --region eu-west-1 --label prod").piping(as_saved).run().succeeds();
     let listed = user.hwcode("vault list").succeeds();
-    assert_eq!(listed.stdout, "aws     [1] · Region: us-east-1\naws     [2] · Region: eu-west-1 · prod\n");
+    assert_eq!(
+        listed.stdout,
+        "PROVIDER  ORDINAL  REGION     LABEL\naws       1        us-east-1\naws       2        eu-west-1  prod\n"
+    );
 
     user.hwcode("vault remove aws 3").is_invalid();
     user.hwcode("vault remove aws 1").succeeds();
@@ -59,7 +62,7 @@ fn the_password_can_be_changed_from_a_script() {
     user.launch("vault passwd").piping("another password\r\n").run().succeeds();
     user.hwcode("vault list").fails().has("wrong password");
     user.project.write("../password", "another password");
-    user.hwcode("vault list").succeeds().has("[1]");
+    user.hwcode("vault list").succeeds().has("aws       1");
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn sessions_are_chosen_by_day_model_check_and_taint() {
     project.write("out.jsonl", "earlier");
     project.hwcode("sessions export latest -o out.jsonl").fails().has("--include-tainted");
     assert_eq!(project.read("out.jsonl"), "earlier");
-    project.hwcode("sessions export --all --since 2999-01-01").fails().has("4 session(s) from before");
+    project.hwcode("sessions export --all --since 2999-01-01").fails().has("4 sessions from before");
     project.hwcode("sessions export --since yesterday").is_invalid().has("2026-09-01");
 }
 
@@ -89,7 +89,7 @@ fn a_compacted_session_is_one_line_for_each_context_and_replays() {
     {
         is_as_sent(line, context.last().unwrap());
     }
-    project.hwcode("replay").succeeds().has("9 request(s)");
+    project.hwcode("replay").succeeds().has("9 requests");
 }
 
 #[test]

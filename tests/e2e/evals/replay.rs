@@ -7,7 +7,7 @@ fn a_replay_calls_no_model_and_runs_no_tool() {
     project.write("sum.sh", BROKEN);
     let (model, log) = (project.model([]), project.log_text());
 
-    project.hwcode("replay latest").succeeds().has("4 request(s), none differs");
+    project.hwcode("replay latest").succeeds().has("4 requests, none differs");
 
     assert_eq!((model.requests().len(), project.read("sum.sh"), project.log_text()), (0, BROKEN.into(), log));
 }
@@ -89,7 +89,7 @@ fn a_sub_agent_has_its_own_requests_line_and_cost() {
         [call("agent", json!({ "prompt": "Read sum.sh." })), read("sum.sh"), say("It subtracts."), say("Found.")],
     );
 
-    project.hwcode("replay").succeeds().has("4 request(s)");
+    project.hwcode("replay").succeeds().has("4 requests");
     let stats = project.hwcode("sessions stats --json").succeeds().json();
     assert_eq!([&stats["steps"], &stats["actors"]["main"]["steps"], &stats["actors"]["main/1"]["steps"]], [4, 2, 2]);
     let lines = json_lines(&project.hwcode("sessions export").succeeds().stdout);

@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn sessions_are_listed_newest_first_and_found_by_what_was_said_or_run() {
     let project = sums();
-    project.hwcode("sessions list").succeeds().has("no such session");
+    project.hwcode("sessions list").succeeds().has("no sessions");
     let first = session(&project, "'Fix the sum'", [shell("echo \"Größe \\\"x\\\"\""), say("Seen.")]);
     let second = session(&project, "'Say hello'", [say("Hello.")]);
     let ids = |line: &str| {

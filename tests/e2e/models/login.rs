@@ -161,3 +161,16 @@ fn at_a_terminal_login_asks_and_never_shows_the_key() {
     terminal.raw().lacks(KEY);
     project.hwcode("exec hi").succeeds();
 }
+
+#[test]
+fn a_provider_may_list_its_models_at_a_path_of_its_own() {
+    let server = Model::replying([]).otherwise(|request| match request.path.as_str() {
+        "/api/catalog" => json_reply(200, json!({ "data": [{ "id": "large" }], "has_more": true })),
+        "/api/catalog?after=large" => json_reply(200, json!({ "data": [{ "id": "small" }] })),
+        _ => http_error(404, "no such page"),
+    });
+    let provider = format!("[providers.work]\nbase_url = '{}'\ncatalogue = '../api/catalog'\n", server.url());
+    let project = Project::new().with(PROVIDERS, provider);
+
+    project.hwcode("login work --model small").succeeds().has("Models: 2");
+}

@@ -98,8 +98,22 @@ fn a_workspaces_link_to_its_own_package_leads_into_the_throwaway_tree() {
 }
 
 #[test]
+fn by_default_the_check_is_the_test_that_the_session_ran_and_in_its_folder() {
+    let project = Project::new()
+        .with("Makefile", "test:\n\ttrue\n")
+        .with("my app/test.sh", "grep -q right answer")
+        .with("my app/answer", "wrong")
+        .in_git();
+    let lint = "printf 'true' > mypy && chmod +x mypy && ./mypy";
+
+    let project = after(project, [shell("cd 'my app' && echo right > answer && sh test.sh"), shell(lint)]);
+
+    project.hwcode("prove").succeeds().has("Proven").has("cd './my app' && sh test.sh");
+}
+
+#[test]
 fn with_nothing_to_go_on_it_says_what_to_give() {
-    cart().hwcode("prove").is_invalid().has("there is no session");
+    cart().hwcode("prove").is_invalid().has("no sessions yet");
     after(cart(), []).hwcode(PROVE).fails().has("changed nothing");
     fixed().hwcode("prove").is_invalid().has("--check");
 }

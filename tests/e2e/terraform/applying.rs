@@ -56,7 +56,7 @@ fn an_approved_plan_is_applied_once_and_saved_as_a_template() {
     project.hwcode("run infra").waits().has("none | shop-network");
     project.hwcode("runs answer latest template=shop-network").fails().has("is damaged");
     project.hwcode("cloud templates remove shop-network").succeeds();
-    project.hwcode("cloud templates list").succeeds().has("no template yet");
+    project.hwcode("cloud templates list").succeeds().has("no templates yet");
 }
 
 #[test]

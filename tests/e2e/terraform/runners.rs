@@ -15,7 +15,7 @@ fn each_hop_is_confirmed_before_it_gets_a_login_or_leads_to_the_next() {
     add_confirmed(&project).run().succeeds().has("is ready: tofu");
     project.hwcode("cloud runner list").succeeds().has(&jump).has(&prod);
     assert_eq!(project.hwcode("cloud runner list --json").succeeds().json()[0]["hops"][1]["fingerprint"], prod);
-    project.hwcode("cloud runner check prod").succeeds();
+    assert_eq!(project.hwcode("cloud runner check prod --json").succeeds().json()["runner"]["name"], "prod");
     project.hwcode("cloud runner remove prod").succeeds();
     project.hwcode("cloud runner check prod").is_invalid().has("there is no Runner `prod`");
 }
@@ -57,5 +57,5 @@ fn each_lack_has_its_own_message() {
         project.sh(&format!("rm ../prod/bin/{program}"));
         add_confirmed(&project).run().fails().has(format!("the Runner `prod` lacks {message}"));
     }
-    project.hwcode("cloud runner list").succeeds().has("There is no Runner");
+    project.hwcode("cloud runner list").succeeds().has("There are no Runners");
 }

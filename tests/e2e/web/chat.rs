@@ -195,3 +195,22 @@ fn markup_nested_without_end_is_still_shown() {
     let web = Web::start(&project);
     web.at_rest(&web.begin("Quote"))["items"][1]["tree"].to_string().has("deep");
 }
+
+#[test]
+fn the_chat_takes_the_options_of_any_agent() {
+    let project = Project::new();
+    let model = project.model([say("Hello.")]);
+    project.hwcode("web --port 0 --no-open --tools shell").is_invalid().has("its tools are web_fetch");
+    let web = Web::start_with(&project, "\"$HWCODE\" web --port 0 --no-open --preset ask --untrusted --tools ''");
+
+    web.at_rest(&web.begin("Hello"));
+
+    assert!(model.last_request().tools().is_empty());
+    project.log_text().has("--untrusted");
+}
+
+#[test]
+fn with_no_model_it_says_how_to_get_one() {
+    let project = Project::new();
+    Web::start(&project).process.kill().has("Only the Runs page").has("hwcode login");
+}
