@@ -1,32 +1,33 @@
 //! HTML as Markdown, with links that lead somewhere by themselves.
 
-use std::collections::HashMap;
-
 use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::node::Node;
 use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
 use htmd::{Element, HtmlToMarkdown};
 use url::Url;
 
+use super::rehearsal::affordable;
 use crate::piece::one_line;
 
 const UNSEEN: [&str; 10] =
     ["head", "script", "style", "template", "svg", "canvas", "iframe", "object", "select", "dialog"];
-/// Their end tags may be left out, or they have none.
-const NEVER_NESTED: &str =
-    "a area base br col dd dt embed hr img input li link meta option p path source td th tr track wbr";
-/// The converter recurses, and the parser's time grows with the square of the depth.
+/// The converter recurses.
 const DEEPEST_SHOWN: usize = 128;
-const DEEPEST_READ: usize = 2000;
+/// It fills each row of a table up to the widest.
+const MOST_CELLS: usize = 10_000_000;
+/// Each relative link repeats it.
+const LONGEST_BASE: usize = 500;
 
 pub fn markdown(html: &str, address: &Url) -> Result<String, String> {
-    if is_too_deep(html) {
-        return Err(format!("its elements are nested more than {DEEPEST_READ} deep"));
-    }
+    affordable(html)?;
     let parser = HtmlToMarkdown::builder().scripting_enabled(false).build();
     let tree = parser.html_to_tree(html).map_err(|error| error.to_string())?;
     let first = |tag: &str| tree.root().find(|node| node.tag_name() == Some(tag));
-    let base = first("base").and_then(|base| address.join(&base.attr("href")?).ok()).unwrap_or_else(|| address.clone());
+    if has_too_many_cells(&tree.root()) {
+        return Err("its tables have over ten million cells".into());
+    }
+    let base = first("base").and_then(|base| address.join(&base.attr("href")?).ok());
+    let base = base.filter(|base| base.as_str().len() <= LONGEST_BASE).unwrap_or_else(|| address.clone());
     let title = first("title").and_then(|title| Some(one_line(&title.first_child()?.text()?, 200))).unwrap_or_default();
     let convert = |node: &Node, skipped: &[&str]| {
         converter(base.clone(), skipped).convert(node).map_err(|error| error.to_string())
@@ -85,21 +86,15 @@ fn converter(base: Url, skipped: &[&str]) -> HtmlToMarkdown {
         .build()
 }
 
-fn is_too_deep(html: &str) -> bool {
-    let (mut open, mut depth) = (HashMap::<String, usize>::new(), 0);
-    html.split('<').skip(1).any(|tag| {
-        let (is_end, rest) = tag.strip_prefix('/').map_or((false, tag), |rest| (true, rest));
-        let Some((name, _)) = rest.split_once([' ', '>', '\n', '\r', '\t']) else { return false };
-        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        let is_whole = rest.split_once('>').is_none_or(|(inside, _)| inside.ends_with('/'));
-        if is_name && !is_whole && !NEVER_NESTED.split(' ').any(|never| never.eq_ignore_ascii_case(name)) {
-            let count = open.entry(name.to_ascii_lowercase()).or_default();
-            let after = if is_end { count.saturating_sub(1) } else { *count + 1 };
-            (depth, *count) = (depth + after - *count, after);
+fn has_too_many_cells(page: &Node) -> bool {
+    let (mut rows, mut widest) = (0, 0);
+    let is_one_too_many = |node: &Node| {
+        if node.tag_name() == Some("tr") {
+            (rows, widest) = (rows + 1, node.children().len().max(widest));
         }
-        depth > DEEPEST_READ
-    })
+        rows * widest > MOST_CELLS
+    };
+    page.find(is_one_too_many).is_some()
 }
 
 #[cfg(test)]
@@ -133,7 +128,21 @@ mod tests {
     #[test]
     fn depth_neither_overflows_the_stack_nor_takes_for_ever() {
         assert!(of(&format!("<p>top</p>{}", "<blockquote>".repeat(1500))).unwrap().starts_with("top"));
-        assert!(of(&"<div></x>".repeat(500_000)).unwrap_err().contains("nested"));
+        for still_open in ["<div></x>", "<span/>", "<span><!--</span>-->"] {
+            assert!(of(&still_open.repeat(200_000)).unwrap_err().contains("nested"), "{still_open}");
+        }
         assert!(of(&"<p>a<br><div>b</div>".repeat(3000)).is_ok());
+    }
+
+    #[test]
+    fn a_small_page_cannot_grow_into_a_huge_one() {
+        let forgotten: String = (0..900).map(|number| format!("<b id={number}>")).collect();
+        let long = format!("https://docs.example/{}/", "a".repeat(50_000));
+        for opened in [forgotten, format!("<a href={long}>")] {
+            assert!(of(&format!("<p>{opened}{}", "<p>x".repeat(50_000))).unwrap_err().contains("open"));
+        }
+        let table = format!("<table><tr>{}{}", "<th>".repeat(4_000), "<tr><td>".repeat(4_000));
+        assert!(of(&table).unwrap_err().contains("cells"));
+        assert_eq!(of(&format!("<base href={long}><a href=x>y</a>")).unwrap(), "[y](https://docs.example/guide/x)");
     }
 }

@@ -3,6 +3,7 @@
 mod charset;
 mod fetch;
 mod markdown;
+mod rehearsal;
 mod search;
 
 pub use fetch::WebFetch;
