@@ -72,7 +72,7 @@ pub fn parse(path: &Path, saved: &str) -> Result<Document<String>, Fault> {
     })?;
     match document.get("version").filter(|version| version.as_integer() != Some(VERSION)) {
         Some(version) => {
-            let help = format!("this hwcode reads version {VERSION}; a newer one may read this file");
+            let help = format!("this hwcode reads version {VERSION}; update hwcode to read this file");
             Err(refuse(version.span(), "the settings are of an unknown version", help))
         }
         None => Ok(document),

@@ -100,9 +100,8 @@ impl Bundle {
         }
         let bytes = fs::read(path).map_err(|error| Fault::io("read", path, &error))?;
         let bundle: Value = serde_json::from_slice(&bytes).map_err(|error| unusable().cause(error))?;
-        if let Some(version) = bundle["hwcode_run"].as_u64().filter(|version| *version != VERSION) {
-            return Err(Fault::usage(format!("{} is a run of format {version}", path.display())).hint("update hwcode"));
-        }
+        let known = hwcode_disk::check_version(bundle["hwcode_run"].as_u64().unwrap_or(VERSION), VERSION);
+        known.map_err(|error| Fault { usage: true, ..Fault::io("read", path, &error) })?;
         let bundle = serde_json::from_value(bundle).map_err(|error| unusable().cause(error))?;
         Ok(Self { file: path.canonicalize().ok(), digest: hwcode_snapshot::digest(&bytes), ..bundle })
     }
@@ -207,9 +206,9 @@ impl Bundle {
         last: &TreeId,
     ) -> Result<Vec<PathBuf>, Fault> {
         let content = |tree, path: &Path| store.read(tree, path).ok();
-        let statuses =
-            repository.statuses(Some(git2::StatusOptions::new().include_untracked(true).recurse_untracked_dirs(true)));
-        let statuses = statuses.map_err(git_fault)?;
+        let mut options = git2::StatusOptions::new();
+        options.include_untracked(true).recurse_untracked_dirs(true).update_index(false);
+        let statuses = repository.statuses(Some(&mut options)).map_err(git_fault)?;
         let dirty: HashSet<PathBuf> =
             statuses.iter().map(|it| String::from_utf8_lossy(it.path_bytes()).into_owned().into()).collect();
         let (scope, mut paths) = (Scope { git: false, ..Scope::everything() }, Vec::new());

@@ -59,6 +59,7 @@ impl History {
     fn differences(&self, commit: Oid) -> Result<BTreeMap<PathBuf, (Oid, FileMode)>, Fault> {
         let mut options = DiffOptions::new();
         options.include_untracked(true).recurse_untracked_dirs(true).ignore_submodules(true).include_typechange(true);
+        options.update_index(false);
         let tree = self.find(commit)?.tree().map_err(unread)?;
         let diff = self.0.diff_tree_to_workdir_with_index(Some(&tree), Some(&mut options)).map_err(unread)?;
         let old = diff.deltas().map(|delta| delta.old_file());

@@ -50,7 +50,7 @@ impl File {
         let file: Map<String, Value> =
             serde_json::from_str(text).map_err(|error| format!("it is not a JSON object: {error}"))?;
         if file.get("version").and_then(Value::as_u64).is_some_and(|version| version > VERSION) {
-            return Err(format!("it is of a later version than {VERSION}, which this hwcode reads"));
+            return Err(format!("it is of a later version than {VERSION}; update hwcode to read it"));
         }
         match file.get(SERVERS) {
             None if file.keys().all(|key| key == "version") => Ok(File(file)),
