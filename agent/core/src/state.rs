@@ -66,7 +66,7 @@ pub struct Spend {
 
 impl Spend {
     pub fn tokens(&self) -> u64 {
-        self.usage.input + self.usage.output
+        self.usage.total()
     }
 }
 

@@ -5,9 +5,18 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+/// Parts of a reply are stored a few levels down in the log, whose reader stops at 128.
+const DEEPEST: usize = 100;
+
 /// Parses `bytes`, with U+FFFD for whatever is not Unicode.
 pub(crate) fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
-    serde_json::from_str(&mend_surrogates(&String::from_utf8_lossy(bytes)))
+    let value = serde_json::from_str(&mend_surrogates(&String::from_utf8_lossy(bytes)))?;
+    if depth(&value) > DEEPEST { Err(serde::de::Error::custom("it is nested too deeply")) } else { Ok(value) }
+}
+
+fn depth(value: &Value) -> usize {
+    let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
+    items(value).chain(fields).map(|inner| 1 + depth(inner)).max().unwrap_or(0)
 }
 
 pub(crate) fn is_object(text: &str) -> bool {

@@ -2,7 +2,10 @@
 
 use crate::protocol::{Answer, Assembler, OnProgress, REPLY_LIMIT, choose};
 use crate::sse::{Event, Splitter};
-use crate::{Completion, json};
+use crate::{Completion, Usage, json};
+
+/// A larger count is a fault, such as a -1 sent as unsigned. It would use up every budget, and overflow their sums.
+const MOST_TOKENS: u64 = 1_000_000_000;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum BadBody {
@@ -61,7 +64,9 @@ impl Reader {
                 }
             }
         }
-        Ok(self.assembler.finish())
+        let is_credible = |it: &Usage| it.input.max(it.output).max(it.cached).max(it.cache_written) <= MOST_TOKENS;
+        let answer = self.assembler.finish();
+        Ok(Answer { usage: answer.usage.filter(is_credible), ..answer })
     }
 
     fn accept(&mut self, events: Vec<Event>, progress: OnProgress) -> Result<(), BadBody> {

@@ -54,7 +54,9 @@ impl Meter {
     }
 
     pub(super) fn count(&mut self, phase: &str, steps: u64, tokens: u64) {
-        self.add(phase, |used| (used.steps, used.tokens) = (used.steps + steps, used.tokens.saturating_add(tokens)));
+        self.add(phase, |used| {
+            (used.steps, used.tokens) = (used.steps.saturating_add(steps), used.tokens.saturating_add(tokens));
+        });
     }
 
     fn add(&mut self, phase: &str, add: impl Fn(&mut Used)) {

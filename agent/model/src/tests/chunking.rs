@@ -87,3 +87,25 @@ proptest! {
         prop_assert_eq!(read(cut(&bytes, &cuts)), read([&bytes[..]]));
     }
 }
+
+#[test]
+fn an_absurd_count_of_tokens_is_no_count() {
+    let body = |output: u64| {
+        let choice = r#"{"message":{"content":"a"},"finish_reason":"stop"}"#;
+        format!(r#"{{"choices":[{choice}],"usage":{{"prompt_tokens":9,"completion_tokens":{output}}}}}"#)
+    };
+    let total = |output| read([body(output).as_bytes()]).unwrap().0.usage.map(|usage| usage.total());
+    assert_eq!([total(2), total(u32::MAX.into()), total(u64::MAX)], [Some(11), None, None]);
+}
+
+#[test]
+fn a_reply_too_deep_to_be_read_from_the_log_is_garbled() {
+    let event = |depth: usize| {
+        let details = format!(r#"[{{"a":{}{}}}]"#, "[".repeat(depth), "]".repeat(depth));
+        format!(
+            "data: {{\"choices\":[{{\"delta\":{{\"reasoning_details\":{details}}},\"finish_reason\":\"stop\"}}]}}\n\n"
+        )
+    };
+    assert!(read([event(90).as_bytes()]).is_ok());
+    assert_eq!(read([event(121).as_bytes()]).err(), Some(BadBody::Garbled));
+}
