@@ -19,6 +19,8 @@ const LARGEST_OUTPUT: usize = 1_000_000;
 const MOST_TOKENS_IN_A_TAG: usize = 128;
 const LONGEST_LITERAL: usize = 1_000;
 const DEEPEST: usize = 4;
+/// Each one is a level of recursion that the parser does not count.
+const MOST_ELIFS: usize = 100;
 const TAGS: [&str; 6] = ["if", "elif", "else", "endif", "for", "endfor"];
 const FILTERS: [&str; 14] = [
     "default", "length", "join", "replace", "lower", "upper", "title", "trim", "lines", "first", "last", "sort",
@@ -248,7 +250,7 @@ fn try_out(source: &str, fuel: &mut u64) -> Result<(), String> {
 /// Refuses whatever lets a short text make a huge value: repetition, assignment, macros, and loops over values built on
 /// the spot. Says whether what is left can still grow.
 fn restrict(source: &str, is_expression: bool) -> Result<bool, String> {
-    let (mut tokens, mut brackets, mut loops) = (0, 0usize, 0usize);
+    let (mut tokens, mut brackets, mut loops, mut elifs) = (0, 0usize, 0usize, 0);
     let (mut can_grow, mut in_loop_head) = (false, false);
     let mut previous = Token::VariableStart;
     for token in tokenize(source, is_expression, SyntaxConfig::default()) {
@@ -259,6 +261,10 @@ fn restrict(source: &str, is_expression: bool) -> Result<bool, String> {
             (_, Token::Mul | Token::Pow) => return Err("templates do not multiply or repeat: remove `*`".into()),
             (Token::BlockStart, Token::Ident("for")) => (loops, can_grow, in_loop_head) = (loops + 1, true, true),
             (Token::BlockStart, Token::Ident("endfor")) => loops = loops.saturating_sub(1),
+            (Token::BlockStart, Token::Ident("elif")) if elifs == MOST_ELIFS => {
+                return Err(format!("it has over {MOST_ELIFS} `elif`: split it"));
+            }
+            (Token::BlockStart, Token::Ident("elif")) => elifs += 1,
             (Token::BlockStart, Token::Ident(tag)) if !TAGS.contains(tag) => {
                 return Err(format!("there is no tag `{tag}`: {}", did_you_mean(tag, TAGS)));
             }

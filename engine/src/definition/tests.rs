@@ -210,3 +210,11 @@ fn in_a_glob_text_is_literal_and_nothing_leaves_the_root() {
     assert!(globs("**", "{{ inputs.patterns }}").unwrap().matches("src/a".as_ref()));
     assert!(globs("", "docs/{{ inputs.name }}").is_err());
 }
+
+#[test]
+fn a_long_chain_of_elif_is_refused_before_it_exhausts_the_stack() {
+    let chain =
+        |length| format!("phases: {{ a: {{ prompt: '{{% if 1 %}}{}{{% endif %}}' }} }}", "{% elif 1 %}".repeat(length));
+    workflow(&chain(100));
+    assert!(errors(&chain(20_000)).contains("over 100 `elif`"));
+}

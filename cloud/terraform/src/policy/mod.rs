@@ -108,6 +108,9 @@ impl<'p> Checker<'p> {
                 let calls = file.document.top.labelled("module");
                 waiting.extend(calls.filter_map(|(name, call)| self.module_call(&module, file.path, name, call)));
             }
+            if waiting.len() > MOST_MODULE_CALLS {
+                break;
+            }
         }
         let folder = waiting.pop().map(|module| module.folder).unwrap_or_default();
         self.refuse(Rule::Syntax, &folder, 1, "there are over 2,000 module calls; does one call itself?".into());

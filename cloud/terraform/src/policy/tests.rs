@@ -247,3 +247,12 @@ fn what_cannot_be_read_is_refused() {
     refuses(&[("a.tf", "module \"again\" { source = \"./\" }")], &[":1 syntax"]);
     refuses(&[("a.tf", "module \"gone\" { source = \"./gone\" }")], &["gone:1 syntax"]);
 }
+
+#[test]
+fn endless_labels_and_calls_exhaust_neither_stack_nor_memory() {
+    let labelled = format!("resource {}{{\n  password = \"Zq81-hunter2\"\n}}", "a ".repeat(50_000));
+    assert!(report(&[("a.tf", &labelled)]).refusals.iter().any(|it| it.line == 2));
+
+    let calls: String = (0..3_000).map(|number| format!("module \"m{number}\" {{ source = \"./\" }}\n")).collect();
+    assert!(report(&[("a.tf", &calls)]).refusals.iter().any(|it| it.message.contains("over 2,000 module calls")));
+}

@@ -10,6 +10,8 @@ use serde_json::value::RawValue;
 
 const LARGEST: usize = 4 << 20;
 const DEEPEST: usize = 64;
+/// Each is a level of the tree. Terraform itself refuses a block with more than two.
+const MOST_LABELS: usize = 4;
 
 /// A part of a text, as far as it is known before Terraform runs.
 #[derive(Debug, Clone, PartialEq)]
@@ -146,10 +148,8 @@ impl<'t> Source<'t> {
             Structure::Attribute(it) => (it.key.as_str().to_owned(), self.value(&it.value, self.line_of(it))),
             Structure::Block(block) => {
                 let line = self.line_of(block);
-                let node = block.labels.iter().rfold(self.body(&block.body, line), |node, label| Node {
-                    line,
-                    entries: vec![(label.as_str().to_owned(), node)],
-                    ..Node::default()
+                let node = block.labels.iter().take(MOST_LABELS).rfold(self.body(&block.body, line), |node, label| {
+                    Node { line, entries: vec![(label.as_str().to_owned(), node)], ..Node::default() }
                 });
                 (block.ident.as_str().to_owned(), node)
             }
