@@ -97,15 +97,17 @@ pub fn html(title: &str, blocks: &[Block]) -> String {
 
 /// In a table, each line of a cell takes a line of its own.
 pub fn plain(blocks: &[Block]) -> String {
+    /// A longer cell sticks out. `format!` panics at a width past 65,535.
+    const WIDEST: usize = 200;
     let table = |rows: &[Vec<String>]| {
         let width =
             |column: usize| rows.iter().flat_map(|row| row[column].lines()).map(|line| line.chars().count()).max();
-        let widths: Vec<usize> = (0..rows[0].len()).map(|column| width(column).unwrap_or(0) + 2).collect();
+        let widths: Vec<usize> = (0..rows[0].len()).map(|column| width(column).unwrap_or(0).min(WIDEST)).collect();
         let mut lines = Vec::new();
         for row in rows {
             for index in 0..row.iter().map(|cell| cell.lines().count()).max().unwrap_or(0) {
                 let cell =
-                    |(cell, width): (&String, &usize)| format!("{:width$}", cell.lines().nth(index).unwrap_or(""));
+                    |(cell, width): (&String, &usize)| format!("{:width$}  ", cell.lines().nth(index).unwrap_or(""));
                 lines.push(row.iter().zip(&widths).map(cell).collect::<String>().trim_end().to_owned());
             }
         }
@@ -117,4 +119,16 @@ pub fn plain(blocks: &[Block]) -> String {
         Block::Table(rows) => table(rows),
     };
     blocks.iter().map(block).collect::<Vec<_>>().join("\n\n").replace("\n\n  - ", "\n  - ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_cell_sticks_out_of_its_column() {
+        let huge = "a".repeat(70_000);
+        let rows = vec![vec!["b".into(), "c".into()], vec![huge.clone(), "d".into()]];
+        assert_eq!(plain(&[Block::Table(rows)]), format!("{:202}c\n{huge}  d", "b"));
+    }
 }

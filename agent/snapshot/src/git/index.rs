@@ -118,7 +118,9 @@ impl Tracked<'_> {
     }
 
     fn find(&self, name: &[u8]) -> Option<&Entry> {
-        let position = self.entries.binary_search_by(|entry| entry.name(&self.index.names)[self.prefix..].cmp(name));
+        // A damaged index is out of order, and may have a shorter path among these.
+        let inside = |entry: &Entry| entry.name(&self.index.names).get(self.prefix..).unwrap_or_default();
+        let position = self.entries.binary_search_by(|entry| inside(entry).cmp(name));
         Some(&self.entries[position.ok()?])
     }
 

@@ -39,6 +39,17 @@ fn a_broken_index_does_not_stop_a_capture() {
 }
 
 #[test]
+fn an_index_out_of_order_does_not_stop_a_capture() {
+    let project = Project::committed(&[("dir/a", "1"), ("dir/b", "2"), ("dir/c", "3")]);
+    let mut index = b"DIRC\0\0\0\x02\0\0\0\x06".to_vec();
+    for name in ["dir/a", "dir/b", "x", "dir/c", "dir/d", "dir/e"] {
+        index.extend([&[0; 62], name.as_bytes(), &[0; 8][..8 - (62 + name.len()) % 8]].concat());
+    }
+    project.write(".git/index", &index);
+    assert_eq!(project.captured_paths(), ["dir/a", "dir/b", "dir/c"]);
+}
+
+#[test]
 fn a_clean_checkout_is_not_copied_and_outlives_the_repository() {
     let project = Project::committed(&[("src/a", "first"), ("src.c", "second")]);
     let tree = project.capture();
