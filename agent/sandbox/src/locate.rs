@@ -1,6 +1,7 @@
 //! Where a path really leads, and what kind of place that is.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use crate::{Host, SandboxSettings, protected};
@@ -150,6 +151,8 @@ fn resolve_from(mut real: PathBuf, path: &Path, redirect: &dyn Fn(&Path) -> Opti
     // The kernel gives up on a chain of links well before this.
     let mut links_left = 255;
     let mut rest = path.to_path_buf();
+    // Nothing below it is a link. Asking at every level would take the square of the path's length.
+    let mut missing: Option<PathBuf> = None;
     loop {
         let mut parts = rest.components();
         let Some(part) = parts.next() else { return real };
@@ -161,17 +164,36 @@ fn resolve_from(mut real: PathBuf, path: &Path, redirect: &dyn Fn(&Path) -> Opti
             Component::Normal(name) => {
                 real.push(name);
                 real = redirect(&real).unwrap_or(real);
-                if let Ok(target) = fs::read_link(&real) {
-                    if links_left == 0 {
-                        // Nothing can be opened through a loop, and the root folder is in no scope.
-                        return "/".into();
+                let may_exist = missing.as_ref().is_none_or(|missing| !real.starts_with(missing));
+                match may_exist.then(|| fs::read_link(&real)) {
+                    // Nothing can be opened through a loop, and the root folder is in no scope.
+                    Some(Ok(_)) if links_left == 0 => return "/".into(),
+                    Some(Ok(target)) => {
+                        links_left -= 1;
+                        real.pop();
+                        next = target.join(next);
                     }
-                    links_left -= 1;
-                    real.pop();
-                    next = target.join(next);
+                    Some(Err(error)) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                        missing = Some(real.clone());
+                    }
+                    _ => {}
                 }
             }
         }
         rest = next;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_followed_after_a_detour_through_folders_that_do_not_exist() {
+        let scratch = tempfile::tempdir().unwrap();
+        let base = resolve(scratch.path());
+        std::os::unix::fs::symlink("target", base.join("gone-link")).unwrap();
+        let detour = format!("{}{}gone-link/a", "gone/".repeat(700), "../".repeat(700));
+        assert_eq!(resolve_in(&base, detour), base.join("target/a"));
     }
 }

@@ -5,6 +5,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 /// These stand around code in a line's text. Backticks would not do, as code may hold some.
 pub(crate) const CODE_START: char = '\u{2}';
 pub(crate) const CODE_END: char = '\u{3}';
+/// Every row of a table repeats its headers.
+const LONGEST_HEADER: usize = 100;
 
 /// In the order of how surely a line of that kind, if it starts with an id, defines it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,7 +113,7 @@ impl Flat {
     fn close_cell(&mut self) {
         let cell = std::mem::take(&mut self.line().text);
         match self.headers.get(self.column) {
-            _ if self.is_header => self.headers.push(plain(&cell)),
+            _ if self.is_header => self.headers.push(plain(&cell).chars().take(LONGEST_HEADER).collect()),
             Some(header) if self.column > 0 && !cell.is_empty() => self.line().text = format!("{header}: {cell}"),
             _ => self.line().text = cell,
         }

@@ -1,5 +1,9 @@
 //! Questions that a document leaves open.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::markdown::{self, Kind, Line, plain, sections};
 use crate::{Faults, pattern};
 
@@ -31,10 +35,10 @@ pub(crate) fn open_questions(source: &str) -> Faults {
 
 /// Each question with the lines that follow it.
 fn questions(section: &[Line]) -> impl Iterator<Item = &[Line]> {
-    let answer = pattern(r"(?i)^\W*(?:answer|a|assumed|答)\w*\s*:");
+    static ANSWER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^\W*(?:answer|a|assumed|答)\w*\s*:"));
     let is_list = section.iter().any(|line| line.kind == Kind::Item(1));
     section.chunk_by(move |_, next| match next.kind {
-        _ if answer.is_match(&next.text) => true,
+        _ if ANSWER.is_match(&next.text) => true,
         Kind::Item(1) | Kind::Row | Kind::Heading(_) => false,
         _ => is_list || !next.text.trim_end().ends_with('?'),
     })

@@ -1,6 +1,9 @@
 //! tasks.md: the steps of the work, each with its requirements and its check.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::entries::{CHECK, NAMES, entries, label};
 use crate::markdown::{self, CODE_END, CODE_START, plain};
@@ -88,9 +91,9 @@ pub(crate) fn need_single_tests(tasks: &[Task]) -> Faults {
 }
 
 fn read_check(text: &str, completed: BTreeSet<Id>) -> Option<TaskCheck> {
-    let first_line = text.lines().next()?;
-    let says_tests = pattern(r"(?i)^(?:(?:its|the) +)?(?:tests?|测试)(?: +pass)?\W*$").is_match(&plain(first_line));
-    if says_tests {
+    static SAYS_TESTS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)^(?:(?:its|the) +)?(?:tests?|测试)(?: +pass)?\W*$"));
+    if SAYS_TESTS.is_match(&plain(text.lines().next()?)) {
         return Some(TaskCheck::Tests(completed));
     }
     // Prose that only mentions some code is no command.

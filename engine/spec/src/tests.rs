@@ -96,3 +96,9 @@ fn every_fault_in_the_tasks_says_what_to_change() {
         assert!(faults.contains(part), "{part} in {faults}");
     }
 }
+
+#[test]
+fn a_huge_header_is_not_repeated_for_every_row() {
+    let table = format!("|a|{}|\n|-|-|\n{}", "b".repeat(50_000), "|c|d|\n".repeat(1_000));
+    assert!(crate::markdown::lines(&table).iter().map(|line| line.text.len()).sum::<usize>() < 200_000);
+}

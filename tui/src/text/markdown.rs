@@ -48,6 +48,7 @@ struct Page {
     limit: usize,
     rows: Vec<Row>,
     spans: Spans,
+    /// Each includes those around it.
     styles: Vec<Style>,
     margins: Vec<Margin>,
     /// The next number of each open list.
@@ -86,12 +87,12 @@ impl Page {
     fn open(&mut self, tag: Tag<'_>) {
         let modified = |modifier| Style::new().add_modifier(modifier);
         match tag {
-            Tag::Emphasis => self.styles.push(modified(Modifier::ITALIC)),
-            Tag::Strong => self.styles.push(modified(Modifier::BOLD)),
-            Tag::Strikethrough => self.styles.push(modified(Modifier::CROSSED_OUT)),
+            Tag::Emphasis => self.push_style(modified(Modifier::ITALIC)),
+            Tag::Strong => self.push_style(modified(Modifier::BOLD)),
+            Tag::Strikethrough => self.push_style(modified(Modifier::CROSSED_OUT)),
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
                 self.links.push((dest_url.into_string(), self.spans.len()));
-                self.styles.push(modified(Modifier::UNDERLINED));
+                self.push_style(modified(Modifier::UNDERLINED));
             }
             Tag::TableHead | Tag::TableRow => self.table.iter_mut().for_each(Table::start_row),
             Tag::TableCell => {}
@@ -106,7 +107,7 @@ impl Page {
         match tag {
             Tag::Heading { level, .. } => {
                 let ink = if level <= HeadingLevel::H2 { Ink::Accent } else { Ink::Text };
-                self.styles.push(ink.style().add_modifier(Modifier::BOLD));
+                self.push_style(ink.style().add_modifier(Modifier::BOLD));
             }
             Tag::BlockQuote(_) => {
                 self.gap();
@@ -137,8 +138,8 @@ impl Page {
             TagEnd::Link | TagEnd::Image => {
                 self.styles.pop();
                 let (address, start) = self.links.pop().unwrap_or_default();
-                let label: String = self.spans.iter().skip(start).map(|span| span.content.as_ref()).collect();
-                if label != address {
+                let label = self.spans.iter().skip(start).flat_map(|span| span.content.bytes());
+                if label.ne(address.bytes()) {
                     self.add(&format!(" ({address})"), Ink::Muted.style());
                 }
             }
@@ -186,18 +187,24 @@ impl Page {
         self.wants_gap = true;
     }
 
+    fn within_open_styles(&self, style: Style) -> Style {
+        self.styles.last().map_or(style, |outer| outer.patch(style))
+    }
+
+    fn push_style(&mut self, style: Style) {
+        self.styles.push(self.within_open_styles(style));
+    }
+
     fn add(&mut self, text: &str, style: Style) {
-        let outer = self.styles.iter().fold(Style::new(), |all, style| all.patch(*style));
-        self.spans.push(Span::styled(text.to_owned(), outer.patch(style)));
+        self.spans.push(Span::styled(text.to_owned(), self.within_open_styles(style)));
     }
 
     /// Margins stop growing where they would leave the text no room.
     fn margin(&mut self, is_gap: bool) -> Spans {
-        let mut spans: Spans = (self.margins.iter_mut())
+        let hidden = self.margins.len().saturating_sub(self.limit / 6);
+        (self.margins[hidden..].iter_mut())
             .map(|margin| margin.first.take_if(|_| !is_gap).unwrap_or_else(|| margin.rest.clone()))
-            .collect();
-        spans.drain(..spans.len().saturating_sub(self.limit / 6));
-        spans
+            .collect()
     }
 
     fn room(&self) -> usize {

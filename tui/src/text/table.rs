@@ -4,11 +4,13 @@ use pulldown_cmark::Alignment;
 use ratatui::style::Modifier;
 use ratatui::text::Span;
 
-use super::{Breaks, Row, Spans, row_width, wrap};
+use super::{Breaks, Row, Spans, clip, row_width, wrap};
 use crate::look::Ink;
 
 const GAP: &str = "  ";
 const NARROWEST_COLUMN: usize = 8;
+/// Of a column's name, where every record repeats it.
+const WIDEST_NAME: usize = 100;
 
 pub(super) struct Table {
     alignments: Vec<Alignment>,
@@ -80,6 +82,7 @@ impl Table {
 
     fn records(&self, limit: usize) -> Vec<Row> {
         let Some((head, body)) = self.cells.split_first() else { return Vec::new() };
+        let head: Vec<Spans> = head.iter().map(|name| clip(name.clone(), WIDEST_NAME).spans).collect();
         let record = |cells: &Vec<Spans>| {
             let field = |(name, cell): (&Spans, &Spans)| [name.as_slice(), &[Span::raw(": ")], cell].concat();
             head.iter().zip(cells).map(field).flat_map(|line| wrap(&line, limit, Breaks::Words)).collect::<Vec<_>>()

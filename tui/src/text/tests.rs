@@ -94,3 +94,16 @@ fn a_removed_line_that_looks_like_a_header_is_still_a_line() {
     let expected = ["q.sql +1 -1", " 9 - -- old note", " 9 + ++ new note", "10   select 1"];
     assert_eq!(lines(&diff::render(diff, 40, true, usize::MAX).0), expected);
 }
+
+#[test]
+fn deep_or_repeated_markup_costs_no_more_than_its_length() {
+    let count = 4_000;
+    let nested =
+        |open: &str, close: &str| markdown::render(&[&open.repeat(count), "a", &close.repeat(count)].concat(), 60);
+    assert!(nested("*a ", " a*").len() < count);
+    assert!(nested("![", "](b)").len() < count);
+    assert_eq!(nested(">", "\na").len(), count + 1);
+
+    let table = format!("|{}|b|c|\n|-|-|-|\n{}", "a ".repeat(count), "|1|2|3|\n".repeat(100));
+    assert!(markdown::render(&table, 12).len() < 2_000);
+}
