@@ -64,7 +64,7 @@ impl Cleanup {
     fn ask_next(&mut self, link: &Link) -> Result<Stop, Fault> {
         let ledger = self.cloud.ledger(link)?;
         // Deleting a group takes its members along.
-        self.waiting.retain(|resource| ledger.resources.contains(resource) && !ledger.may_hold_a_state(resource));
+        while self.waiting.pop_if(|it| !ledger.resources.contains(it) || ledger.may_hold_a_state(it)).is_some() {}
         let Some(next) = self.waiting.last() else { return note_what_is_left(&self.cloud, link).map(|()| Stop::Ended) };
         let account = ledger.connection(&next.provider).map(|connection| format!("# {connection}"));
         let detail =

@@ -32,7 +32,7 @@ pub struct Cloud {
     pub host: Host,
     pub keeper: Arc<Keeper>,
     /// The last run's id and fold, so that a call reads only the lines that are new.
-    folded: Mutex<(String, Ledger)>,
+    folded: Mutex<(String, Arc<Ledger>)>,
     /// By profile.
     logins: Mutex<HashMap<String, LoginFiles>>,
 }
@@ -43,12 +43,12 @@ impl Cloud {
         Self { settings, host, keeper, folded: Mutex::default(), logins: Mutex::default() }
     }
 
-    pub fn ledger(&self, link: &Link) -> Result<Ledger, Fault> {
+    pub fn ledger(&self, link: &Link) -> Result<Arc<Ledger>, Fault> {
         let (run, ledger) = &mut *self.folded.lock().unwrap_or_else(PoisonError::into_inner);
         if *run != link.header().id {
-            (*run, *ledger) = (link.header().id.clone(), Ledger::default());
+            (*run, *ledger) = (link.header().id.clone(), Arc::default());
         }
-        link.entries_after(ledger.seq).iter().try_for_each(|entry| ledger.apply(entry))?;
+        link.entries_after(ledger.seq).iter().try_for_each(|entry| Arc::make_mut(ledger).apply(entry))?;
         Ok(ledger.clone())
     }
 

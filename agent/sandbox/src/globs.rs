@@ -71,9 +71,10 @@ impl Globs {
         &self.patterns
     }
 
-    /// Regular expressions over bytes, which between them match exactly what these patterns do.
-    pub fn expressions(&self) -> Vec<String> {
-        self.patterns.iter().flat_map(|pattern| compile(pattern)).flatten().map(|glob| glob.regex().into()).collect()
+    /// Regular expressions over bytes, which between them match exactly what the patterns with a wanted prefix do.
+    pub fn expressions(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<String> {
+        let wanted = self.patterns.iter().zip(self.prefixes()).filter(|(_, prefix)| is_wanted(prefix));
+        wanted.flat_map(|(pattern, _)| compile(pattern)).flatten().map(|glob| glob.regex().into()).collect()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -64,6 +64,8 @@ pub struct Restraints {
     pub read_only: Vec<PathBuf>,
     /// The command has been granted something that no job of its may keep.
     pub for_one_call: bool,
+    /// Its jobs end with it, but a helper that is left with none may serve again.
+    pub no_jobs: bool,
 }
 
 impl Restraints {

@@ -194,7 +194,10 @@ impl Sandbox {
         };
         let (exit, connections) = cell.run(&plan, &policy.scope, request, &mut output, cancel).await?;
 
-        let for_one_call = policy.layer == Layer::Fresh || !policy.outside.is_empty() || policy.restraints.for_one_call;
+        let for_one_call = policy.layer == Layer::Fresh
+            || !policy.outside.is_empty()
+            || policy.restraints.for_one_call
+            || (policy.restraints.no_jobs && cell.jobs);
         let jobs_ended = std::mem::take(&mut self.state().jobs_ended) || (for_one_call && cell.jobs);
         let merges = !cell.shape.overlaid.is_empty();
         let settle = move || (if for_one_call { cell.end() } else { cell.settle() }, cell);

@@ -44,7 +44,7 @@ impl Call {
 
     pub async fn perform(&self, cloud: &Cloud, link: &Link, scope: &Scope) -> Result<Performed, Fault> {
         let (command, class) = (&self.command, self.classification.class);
-        let provider = Provider::named(&self.connection(&cloud.ledger(link)?)?.provider)?;
+        let provider = Provider::named(&self.connection(&*cloud.ledger(link)?)?.provider)?;
         let account = cloud.account(link, provider).await?;
         let mut secrets = cloud.secrets(link).await?;
         let child = Child::new(cloud, link, &account, command.cli).await?.map_err(|ran| {

@@ -89,7 +89,7 @@ impl Apply<'_> {
         let Self { terraform, link, plan, .. } = self;
         let is_overtaken = exit.trim() != "0" && OVERTAKEN.iter().any(|it| log.contains(it));
         let made = if is_overtaken { &[] } else { &plan.summary.makes[..] };
-        let (created, removed) = state::differences(&state, plan, made, &terraform.cloud.ledger(link)?, link);
+        let (created, removed) = state::differences(&state, plan, made, &*terraform.cloud.ledger(link)?, link);
         let mut lines = Vec::new();
         if exit.trim() == "0" {
             lines.push(format!("Applied: {}.", plan.summary.counts));

@@ -29,7 +29,7 @@ impl Destroy {
         let history = History::of(link)?;
         let waiting = history.unapplied().filter(|plan| plan.request.destroy);
         let applied = match (command, self.asked.take(), waiting) {
-            _ if let Some((plan, change)) = history.running(&terraform.cloud.ledger(link)?) => {
+            _ if let Some((plan, change)) = history.running(&*terraform.cloud.ledger(link)?) => {
                 Some(terraform.attach(link, plan, change).await?).filter(|_| plan.request.destroy)
             }
             (Command::Answer(Answer::Approve { .. }), Some(checked), _) => {

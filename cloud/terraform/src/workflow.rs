@@ -36,7 +36,7 @@ impl Extension for Feature {
             }
             crate::sweep(&self.0.cloud.host.state);
             // A Runner that is gone for good must not hold the run: its change stays unsettled, and is warned of.
-            if let Some((plan, change)) = history.running(&self.0.cloud.ledger(link)?)
+            if let Some((plan, change)) = history.running(&*self.0.cloud.ledger(link)?)
                 && let Err(fault) = self.0.attach(link, plan, change).await
             {
                 link.show(TOOL, format!("{fault}\n"));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use hwcode_sandbox::Globs;
 
 use super::flow::{Edge, Reach, Way};
+use super::overlap::lies_apart;
 use super::prover::Prover;
 use super::reads::certain_reads;
 use crate::definition::{Budget, Work, variable_name};
@@ -139,17 +140,23 @@ impl Prover<'_> {
     fn emptied_scopes(&self, reach: &Reach<'_>) -> Vec<Lint> {
         let phases = &self.flow.workflow.phases;
         let (anything, no_witness) = (Globs::everything(), vec![false; phases.len()]);
+        let spellings: HashSet<_> = phases.values().flat_map(|phase| &phase.freeze).collect();
         // Globs that hold values are known to be the same only by their spelling.
         let is_frozen_as_written = |node: usize, glob: &String| {
-            let freezers: Vec<bool> = phases.values().map(|phase| phase.freeze.contains(glob)).collect();
-            freezers.contains(&true) && !self.without(&freezers).has(node)
+            let freezers = || phases.values().map(|phase| phase.freeze.contains(glob)).collect::<Vec<_>>();
+            spellings.contains(glob) && !self.without(&freezers()).has(node)
+        };
+        let frozen: Vec<_> = self.freezes().iter().flat_map(|(_, globs)| globs.prefixes()).collect();
+        let is_frozen_whole = |node: usize| {
+            !frozen.is_empty()
+                && !self.scope(node).prefixes().iter().any(|prefix| lies_apart(prefix, &frozen))
+                && matches!(self.writable(node, &anything, &no_witness), Ok(None))
         };
         let is_emptied = |node: &usize| {
             let write = &phases[*node].allow.write;
             reach.has(*node)
                 && !write.is_empty()
-                && (write.iter().all(|glob| is_frozen_as_written(*node, glob))
-                    || !self.freezes().is_empty() && matches!(self.writable(*node, &anything, &no_witness), Ok(None)))
+                && (write.iter().all(|glob| is_frozen_as_written(*node, glob)) || is_frozen_whole(*node))
         };
         let emptied = (0..phases.len()).filter(is_emptied).map(|node| {
             let message = format!("all that phase `{}` may write is frozen by then", self.flow.name(node));

@@ -2,6 +2,7 @@
 //! from the same expressions that the sandbox matches with.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::{Path, PathBuf};
 
 use hwcode_sandbox::Globs;
 use regex_automata::hybrid::LazyStateID;
@@ -23,40 +24,55 @@ const MOST_STATES: usize = 50_000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct TooIntricate;
 
-/// Keeps the automata that it has built.
+type Example = Result<Option<String>, TooIntricate>;
+
+/// Keeps the automata that it has built, and what it has found with them.
 #[derive(Default)]
 pub struct Overlaps {
     known: HashMap<Vec<String>, usize>,
     automata: Vec<(DFA, Cache)>,
+    /// By the automata, and the size of each group among them.
+    examples: HashMap<(Vec<usize>, Vec<usize>), Example>,
 }
 
 impl Overlaps {
     /// A shortest path that each of `all` matches, and that for each group of `unless` some member does not.
-    pub fn example(&mut self, all: &[&Globs], unless: &[Vec<&Globs>]) -> Result<Option<String>, TooIntricate> {
-        if all.iter().any(|one| all.iter().any(|other| lie_apart(one, other))) {
+    pub fn example(&mut self, all: &[&Globs], unless: &[Vec<&Globs>]) -> Example {
+        let prefixes: Vec<_> = all.iter().map(|globs| globs.prefixes()).collect();
+        let may_meet_all = |prefix: &Path| !prefixes.iter().any(|others| lies_apart(prefix, others));
+        let required: Vec<_> = all.iter().map(|globs| globs.expressions(may_meet_all)).collect();
+        if required.iter().any(Vec::is_empty) {
             return Ok(None);
         }
         let mut walkers = vec![self.automaton(vec![format!("^{PART}(?:/{PART})*$")])?];
-        for globs in all {
-            walkers.push(self.automaton(without_inside_of_files(globs.expressions()))?);
+        for expressions in required {
+            walkers.push(self.automaton(without_inside_of_files(expressions))?);
         }
         for globs in unless.iter().flatten() {
-            walkers.push(self.automaton(globs.expressions())?);
+            walkers.push(self.automaton(globs.expressions(|_| true))?);
         }
-        let (required, alphabet) = (1 + all.len(), self.alphabet(&walkers));
+        let asked = (walkers, unless.iter().map(Vec::len).collect::<Vec<_>>());
+        let example = self.examples.get(&asked).cloned().unwrap_or_else(|| self.walk(&asked.0, &asked.1));
+        self.examples.insert(asked, example.clone());
+        example
+    }
+
+    /// The automata of the `groups` come last.
+    fn walk(&mut self, walkers: &[usize], groups: &[usize]) -> Example {
+        let (required, alphabet) = (walkers.len() - groups.iter().sum::<usize>(), self.alphabet(walkers));
         let anchored = start::Config::new().anchored(Anchored::Yes);
-        let first = self.each(&walkers, |_, dfa, cache| dfa.start_state(cache, &anchored).ok())?;
+        let first = self.each(walkers, |_, dfa, cache| dfa.start_state(cache, &anchored).ok())?;
         let mut seen = HashSet::from([first.clone()]);
         let mut pending = VecDeque::from([(first, Vec::new())]);
         while let Some((states, path)) = pending.pop_front() {
-            let ends = self.each(&walkers, |index, dfa, cache| dfa.next_eoi_state(cache, states[index]).ok())?;
+            let ends = self.each(walkers, |index, dfa, cache| dfa.next_eoi_state(cache, states[index]).ok())?;
             let mut matched = ends.iter().map(LazyStateID::is_match);
             let mut all_of = |count: usize| matched.by_ref().take(count).filter(|is_match| *is_match).count() == count;
-            if all_of(required) && !unless.iter().any(|group| all_of(group.len())) {
+            if all_of(required) && !groups.iter().any(|group| all_of(*group)) {
                 return Ok(Some(String::from_utf8_lossy(&path).into_owned()));
             }
             for &byte in &alphabet {
-                let next = self.each(&walkers, |index, dfa, cache| dfa.next_state(cache, states[index], byte).ok())?;
+                let next = self.each(walkers, |index, dfa, cache| dfa.next_state(cache, states[index], byte).ok())?;
                 if !next[..required].iter().any(LazyStateID::is_dead) && seen.insert(next.clone()) {
                     pending.push_back((next, [&path[..], &[byte]].concat()));
                 }
@@ -118,8 +134,7 @@ fn without_inside_of_files(mut expressions: Vec<String>) -> Vec<String> {
     expressions
 }
 
-/// The usual case, which needs no automaton: they lie in different folders.
-fn lie_apart(one: &Globs, other: &Globs) -> bool {
-    let others = other.prefixes();
-    one.prefixes().iter().all(|one| others.iter().all(|other| !one.starts_with(other) && !other.starts_with(one)))
+/// The usual case, which needs no automaton: it lies in another folder than each of the others.
+pub(super) fn lies_apart(prefix: &Path, others: &[PathBuf]) -> bool {
+    others.iter().all(|other| !prefix.starts_with(other) && !other.starts_with(prefix))
 }

@@ -138,7 +138,7 @@ impl<'w> Prover<'w> {
         Some((format!("`{name}` {what}"), path))
     }
 
-    fn scope(&self, node: usize) -> &Globs {
+    pub(super) fn scope(&self, node: usize) -> &Globs {
         self.scopes[node].get_or_init(|| widest_scope(&self.flow.workflow.phases[node].allow.write))
     }
 

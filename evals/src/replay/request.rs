@@ -23,9 +23,10 @@ pub(super) struct Request {
 
 pub(super) fn all_of(entries: &[Entry]) -> Result<Vec<Request>, Fault> {
     let (mut requests, mut last) = (Vec::new(), HashMap::<String, (String, Vec<ToolSpec>, Vec<Message>)>::new());
-    each_request(entries, |reply, asked| {
+    each_request(entries, |reply, asked, has_only_grown| {
         let (system, tools, messages) = last.entry(reply.actor.clone()).or_default();
-        let keeps = messages.iter().zip(asked.messages()).take_while(|(then, now)| then == now).count();
+        let alike = || messages.iter().zip(asked.messages()).take_while(|(then, now)| then == now).count();
+        let keeps = if has_only_grown { messages.len() } else { alike() };
         messages.splice(keeps.., asked.messages()[keeps..].iter().cloned());
         let request = Request {
             event: reply.seq,

@@ -5,14 +5,31 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 
 use hwcode_core::Fault;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::files::BODY_FOLDERS;
 use super::{Grave, Manifest, Shelf, Store, generation_folder, manifest_path};
-use crate::Card;
+use crate::Kind;
+use crate::item::body_path;
 
 const KEPT_EDITIONS: usize = 10;
 /// While this file exists, bodies may be left over. Looking for them reads every catalogue, so it is not routine.
 const UNTIDY: &str = "untidy";
+
+/// The part of a card that names its body. Reading no more is several times as quick.
+#[derive(Deserialize)]
+struct BodyName {
+    id: String,
+    kind: Kind,
+    pending: Option<IgnoredAny>,
+}
+
+impl BodyName {
+    fn path(&self) -> String {
+        body_path(self.pending.is_none().then_some(self.kind), &self.id)
+    }
+}
 
 impl Store {
     pub(super) fn mark_untidy(&self) -> Result<(), Fault> {
@@ -50,7 +67,7 @@ impl Store {
         if self.path(UNTIDY).exists() {
             let mut bodies = HashSet::new();
             for cards in shelves().map(|shelf| &shelf.cards).collect::<HashSet<_>>() {
-                bodies.extend(self.read::<Vec<Card>>(cards)?.iter().map(Card::body_path));
+                bodies.extend(self.read::<Vec<BodyName>>(cards)?.iter().map(BodyName::path));
             }
             BODY_FOLDERS.into_iter().try_for_each(|folder| self.keep_only(folder, &bodies))?;
             self.with_file(UNTIDY, |path| fs::remove_file(path))?;

@@ -56,3 +56,16 @@ fn grep_and_glob_find_what_is_not_ignored() {
     assert_eq!(results[2], "src/cart.py");
     results[3].has("not valid");
 }
+
+#[test]
+fn a_search_with_too_many_results_gives_the_first_in_path_order() {
+    let paths: Vec<_> = (0..600).map(|n| format!("d{:02}/e{}/f{n:03}.txt", n / 20, n / 10 % 2)).collect();
+    let project = paths.iter().rev().fold(Project::new(), |project, path| project.with(path, "hit\n"));
+    let (grep, glob) = (call("grep", json!({ "pattern": "hit" })), call("glob", json!({ "pattern": "*.txt" })));
+
+    let results = project.results_of("", [grep, glob]);
+
+    let note = "[only the first 200; narrow the pattern or the path]";
+    assert_eq!(results[0], format!("{}:1:hit\n{note}", paths[..200].join(":1:hit\n")));
+    assert_eq!(results[1], format!("{}\n{note}", paths[..200].join("\n")));
+}

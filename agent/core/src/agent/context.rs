@@ -17,6 +17,8 @@ pub(crate) struct Context {
     pub request: String,
     /// Whether the first message is a summary.
     pub is_compacted: bool,
+    /// Set by whatever does more than add a message, and cleared by whoever asks.
+    pub is_rewritten: bool,
 }
 
 impl Context {
@@ -26,6 +28,7 @@ impl Context {
         {
             self.request = clip(text, LONGEST_REQUEST).into_owned();
         }
+        self.is_rewritten |= matches!(record, Record::Context { .. } | Record::Tools { .. } | Record::Compacted { .. });
         match (record, &mut self.conversation) {
             (Record::Context { system, tools }, _) => {
                 self.conversation = Some(Conversation::new(system, tools));

@@ -87,8 +87,9 @@ impl Agent {
             granted => granted.clone(),
         };
         let mut policy = self.door().policy(&Grant { service: Some(network), ..Grant::default() });
-        // Its jobs would outlive the phase whose rights they have.
-        policy.restraints.for_one_call = true;
+        // Its jobs would outlive the phase whose rights they have, and a proxy must not wait for others to find it.
+        policy.restraints.no_jobs = true;
+        policy.restraints.for_one_call |= !policy.restraints.hosts.is_empty();
         // Between phases the tree is what a gate has shown or a check has judged.
         if hook.write.is_empty() || matches!(hook.on, Moment::BeforePhase | Moment::AfterPhase) {
             policy.scope = Scope::nothing(format!("the grant of {}", hook.owner));

@@ -136,6 +136,8 @@ impl Search {
                 let is_hidden = || is_kept_back() || matches!(workspace.locate(path).place, Place::Hidden(_));
                 match entry.file_type() {
                     Some(kind) if kind.is_dir() && cancel.is_cancelled() => return WalkState::Quit,
+                    // Once the answer is full, what sorts after it need not be opened.
+                    _ if !results().has_room_for(path) => return WalkState::Skip,
                     // Only a dot-folder is worth asking about; a match in any other is judged below.
                     Some(kind) if kind.is_dir() && is_dotted(path) && is_hidden() => return WalkState::Skip,
                     Some(kind) if !kind.is_dir() && self.wants(path) => {
@@ -148,7 +150,7 @@ impl Search {
                             Some(_) => Vec::new(),
                             None => vec![workspace.show(path).to_string()],
                         };
-                        if !lines.is_empty() && results().has_room_for(path) && !is_hidden() {
+                        if !lines.is_empty() && !is_hidden() {
                             results().add(path, lines);
                         }
                     }
