@@ -137,18 +137,19 @@ pub fn contradict(one: &str, other: &str) -> bool {
 
 /// Runs of four words, or eight characters, by which copied text is recognised.
 #[derive(Default)]
-pub struct Phrases(Vec<u64>);
+pub struct Phrases(HashSet<u64>);
 
 impl Phrases {
     pub fn of<'t>(texts: impl IntoIterator<Item = &'t str>) -> Self {
-        let mut phrases: Vec<_> = texts.into_iter().flat_map(phrases).collect();
-        phrases.sort_unstable();
-        phrases.dedup();
-        Self(phrases)
+        Self(texts.into_iter().flat_map(phrases).collect())
+    }
+
+    pub fn add(&mut self, text: &str) {
+        self.0.extend(phrases(text));
     }
 
     pub fn without(mut self, other: &Self) -> Self {
-        self.0.retain(|phrase| other.0.binary_search(phrase).is_err());
+        self.0.retain(|phrase| !other.0.contains(phrase));
         self
     }
 
@@ -157,7 +158,7 @@ impl Phrases {
     }
 
     pub fn overlap(&self, few: &Self) -> bool {
-        few.0.iter().any(|phrase| self.0.binary_search(phrase).is_ok())
+        !self.0.is_disjoint(&few.0)
     }
 }
 

@@ -109,7 +109,8 @@ impl Tool for Remember {
             Lesson::told(&rule, scope, source, &workspace.redactor).map_err(|why| format!("Not remembered: {why}."))?;
         // Even two words more, such as "skip tests", may have come from a file or a page.
         let adds_nothing = Terms::of(&rule).share_in(&Terms::of(&line.text)) >= 1.0;
-        let is_users_own = asked.is_some() && adds_nothing && !transcript.foreign_phrases().occur_in(&rule);
+        let is_users_own =
+            asked.is_some() && adds_nothing && transcript.foreign_phrases().is_ok_and(|read| !read.occur_in(&rule));
         let lesson = Lesson { replaces: replaces.filter(|id| !id.is_empty()), ..lesson };
         Ok(Box::new(Keep { store: self.0.clone(), lesson, is_users_own }))
     }

@@ -38,7 +38,7 @@ pub use goal::{Aim, Goal, GoalRecord};
 pub use hook::{Hook, Moment};
 pub use instructions::{SystemPrompt, instruction_files};
 pub use link::{Link, PrivateField, PrivateForm};
-pub use log::{Catalog, Entry, Header, Kinds, Log, MAIN, folder_name};
+pub use log::{Catalog, Entry, Header, Kinds, Log, MAIN, Reader, folder_name};
 pub use past::{Summary, Turn, changes, standing, turns};
 pub use question::{Answer, Field, FieldKind, Preview, Question, fill_form};
 pub use record::{Fact, FailedTry, Origin, Provenance, Record, Rewound, Todo, TodoStatus, ToolResult, ToolStatus};

@@ -143,7 +143,8 @@ impl Round<'_> {
             let mut is_published = false;
             if page.has(&[Voice::User, Voice::Checked, Voice::Ran]) {
                 let (source, known) = (transcript.clone(), foreign.take());
-                let phrases = blocking(move || Ok(known.unwrap_or_else(|| Arc::new(source.foreign_phrases())))).await?;
+                let phrases = blocking(move || known.map_or_else(|| source.foreign_phrases().map(Arc::new), Ok)).await;
+                let phrases = phrases.map_err(|fault| Setback::Session(fault.what))?;
                 page.clean(&phrases, redactor, bytes);
                 if page.has(&[Voice::User, Voice::Checked, Voice::Ran]) {
                     self.review_page(page, phrases.clone(), &log, cursor).await?;

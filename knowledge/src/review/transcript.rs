@@ -1,11 +1,11 @@
 //! A log as a reviewer may see it: what the user typed, what passed, and what the agent said. What the agent read is
-//! kept only to recognise it by.
+//! most of a log. It is never held, since a long session is looked at again every minute.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use hwcode_core::{Entry, Fact, Fault, GoalRecord, Log, Origin, Provenance, Record, ToolResult, ToolStatus};
-use hwcode_core::{Prompt, standing, subject_of};
+use hwcode_core::{Entry, Fact, Fault, GoalRecord, MAIN, Origin, Provenance, Record, ToolResult, ToolStatus};
+use hwcode_core::{Prompt, Reader, subject_of};
 use hwcode_sandbox::Exit;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -54,7 +54,7 @@ pub struct Transcript {
     /// The number of the log's last line.
     pub end: u64,
     pub is_tainted: bool,
-    read: Vec<String>,
+    log: PathBuf,
 }
 
 #[derive(Default)]
@@ -69,26 +69,13 @@ struct Fold {
     subjects: HashMap<String, String>,
     own_command: Option<String>,
     is_strangers: bool,
+    /// Of what the agent read, if they are wanted.
+    phrases: Option<Phrases>,
 }
 
 impl Transcript {
     pub fn read(log: &Path) -> Result<Self, Fault> {
-        let ((header, entries), mut fold, seal) = (Log::read(log)?, Fold::default(), seal(log));
-        let standing = standing(&entries)?;
-        for entry in &entries {
-            let is_main = entries.first().is_some_and(|first| first.actor == entry.actor);
-            let stands = standing.binary_search_by_key(&entry.seq, |it| it.seq).is_ok();
-            let before = fold.transcript.lines.len();
-            fold.take(entry, is_main, &seal)?;
-            // What a rewind took back teaches nothing, but what it read and where it went still count.
-            if !stands || !is_main {
-                fold.transcript.lines.truncate(before);
-            }
-        }
-        if fold.is_strangers {
-            fold.transcript.lines.clear();
-        }
-        Ok(Self { session: header.id, end: entries.last().map_or(0, |entry| entry.seq), ..fold.transcript })
+        Fold::default().through(log).map(|fold| fold.transcript)
     }
 
     pub fn said(&self) -> impl DoubleEndedIterator<Item = &Line> {
@@ -96,13 +83,35 @@ impl Transcript {
     }
 
     /// The phrases that came from files, pages and output, and that the user did not say too.
-    pub fn foreign_phrases(&self) -> Phrases {
+    pub fn foreign_phrases(&self) -> Result<Phrases, Fault> {
+        let read = Fold { phrases: Some(Phrases::default()), ..Fold::default() }.through(&self.log)?.phrases;
         let own = self.lines.iter().filter(|line| matches!(line.voice, Voice::User | Voice::Checked));
-        Phrases::of(self.read.iter().map(String::as_str)).without(&Phrases::of(own.map(|line| line.text.as_str())))
+        Ok(read.unwrap_or_default().without(&Phrases::of(own.map(|line| line.text.as_str()))))
     }
 }
 
 impl Fold {
+    fn through(mut self, log: &Path) -> Result<Self, Fault> {
+        let (mut reader, seal) = (Reader::open(log)?, seal(log));
+        while let Some(entry) = reader.entry()? {
+            let (is_main, before) = (entry.actor == MAIN, self.transcript.lines.len());
+            self.take(&entry, is_main, &seal)?;
+            if !is_main {
+                self.transcript.lines.truncate(before);
+            }
+            self.transcript.end = entry.seq;
+        }
+        if self.is_strangers {
+            self.transcript.lines.clear();
+        }
+        (self.transcript.session, self.transcript.log) = (reader.header.id, log.to_owned());
+        Ok(self)
+    }
+
+    fn was_read(&mut self, text: &str) {
+        self.phrases.iter_mut().for_each(|phrases| phrases.add(text));
+    }
+
     fn take(&mut self, entry: &Entry, is_main: bool, own_seal: &str) -> Result<(), Fault> {
         if let Some(record) = entry.decode_any()? {
             self.take_record(entry, record, is_main);
@@ -142,20 +151,23 @@ impl Fold {
             Record::User { text, origin: Origin::Person, .. } if is_main => match self.typed.take() {
                 Some(typed) => {
                     self.add(entry, Voice::User, typed);
-                    self.transcript.read.push(text);
+                    self.was_read(&text);
                 }
                 None => self.add(entry, Voice::User, text),
             },
             Record::User { text, .. } | Record::Context { system: text, .. } => {
                 self.request = None;
-                self.transcript.read.push(text);
+                self.was_read(&text);
             }
             Record::Carried { messages, .. } => {
-                self.transcript.read.extend(messages.into_iter().filter_map(|message| match message {
-                    hwcode_model::Message::Tool { text, .. } => Some(text),
-                    _ => None,
-                }));
+                for message in messages {
+                    if let hwcode_model::Message::Tool { text, .. } = message {
+                        self.was_read(&text);
+                    }
+                }
             }
+            // What a rewind took back teaches nothing, but what it read and where it went still count.
+            Record::Rewound(rewound) if is_main => self.transcript.lines.retain(|line| line.number < rewound.to),
             Record::Answered { answer: hwcode_core::Answer::Revise { comment }, .. } => {
                 self.add_if_short(entry, comment)
             }
@@ -169,7 +181,7 @@ impl Fold {
                 if let (Some(command), Some(exit), ToolStatus::Done) = (self.subjects.remove(&call), exit, status) {
                     self.add(entry, if exit == Exit::Code(0) { Voice::Ran } else { Voice::Failed }, command);
                 }
-                self.transcript.read.push(text);
+                self.was_read(&text);
             }
             Record::OwnCommand { command, hidden } => self.own_command = (!hidden).then_some(command),
             Record::OwnOutput { exit, .. } => {
@@ -197,7 +209,7 @@ impl Fold {
 
     /// The log does not say what part of a run's request or of a comment was pasted.
     fn add_if_short(&mut self, entry: &Entry, text: String) {
-        if Prompt::is_long(&text) { self.transcript.read.push(text) } else { self.add(entry, Voice::User, text) }
+        if Prompt::is_long(&text) { self.was_read(&text) } else { self.add(entry, Voice::User, text) }
     }
 
     /// Once a stranger's text has come in, it may have shaped everything but what the user types.
@@ -206,5 +218,40 @@ impl Fold {
         if let Some(audience) = self.audience.clone().filter(|_| counts) {
             self.transcript.lines.push(Line { number: entry.seq, voice, text, time: entry.time, audience });
         }
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::fs::{self, OpenOptions};
+    use std::io::Write;
+
+    use hwcode_core::{Catalog, Header};
+    use serde_json::json;
+
+    use super::*;
+
+    fn peak_kib() -> usize {
+        let status = fs::read_to_string("/proc/self/status").unwrap();
+        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+    }
+
+    #[test]
+    fn a_long_log_is_read_without_being_held() {
+        let folder = tempfile::tempdir().unwrap();
+        let header = Header::new(folder.path().into(), folder.path().into());
+        let (log, _) = Catalog::new(folder.path(), folder.path()).create(header).unwrap();
+        let result = json!({ "call": "c", "status": "done", "text": "a line that the agent read\n".repeat(1000) });
+        let (mut file, data) = (OpenOptions::new().append(true).open(log.path()).unwrap(), result.to_string());
+        for seq in 2..=1000 {
+            let head = format!(r#""seq":{seq},"time":"2026-01-01T00:00:00Z","actor":"main","kind":"tool.finished""#);
+            writeln!(file, r#"{{{head},"data":{data}}}"#).unwrap();
+        }
+        let before = peak_kib();
+
+        let transcript = Transcript::read(log.path()).unwrap();
+
+        assert_eq!(transcript.end, 1000);
+        assert!(peak_kib() - before < 14_000, "a log of 28 MB took {} KiB", peak_kib() - before);
     }
 }

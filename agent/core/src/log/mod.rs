@@ -2,6 +2,7 @@
 
 mod catalog;
 mod entry;
+mod reader;
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{BufRead, BufReader, Write};
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 pub use catalog::{Catalog, folder_name};
 pub use entry::{Entry, Kinds};
+pub use reader::Reader;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
