@@ -91,7 +91,7 @@ fn servers(places: &Places, notices: &mut Vec<String>) -> Vec<ServerSpec> {
     for owner in [Owner::User, Owner::Project] {
         let path = owner.path(places);
         match ServerFile::read(places, owner) {
-            Err(fault) => notices.push(format!("MCP servers are left out: {fault}.")),
+            Err(fault) => notices.push(format!("MCP servers are left out: {}: {}.", fault.what, fault.why())),
             Ok(file) if file.waits_for_trust(places) => {
                 notices.push(format!(
                     "The MCP servers in {} are left out until you trust that file. {}.",

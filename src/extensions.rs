@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hwcode_connect::mcp::{Confinement, Local, ServerSpec, Transport};
-use hwcode_core::{Fault, Hook};
+use hwcode_core::{Fault, Hook, typed};
 use hwcode_engine::Library;
 use hwcode_guard::{MCP, Rule, SecretString, covers_tool};
 use hwcode_plugins::{Bundle, Capabilities, Manifest, Store};
@@ -44,7 +44,7 @@ impl Extensions {
     /// A hook may be a guard, so one of the user's that cannot be read stops everything.
     pub fn find(places: &Places) -> Result<Self, Fault> {
         let (mut found, store, hooks) = (Self::default(), Store::new(&places.state), places.state.join(HOOKS));
-        if hooks.symlink_metadata().is_ok() {
+        if typed::is_there(&hooks)? {
             let owner = format!("your {HOOKS}");
             found.plugins.push(Plugin { owner, folder: None, manifest: checked(Manifest::read(&hooks)?.0)? });
         }
@@ -64,7 +64,7 @@ impl Extensions {
                 Ok((_, request)) => {
                     found.notices.push(format!("{} is left out until you trust it. {}.", request.file, trust::HOW))
                 }
-                Err(fault) => found.notices.push(format!("Left out: {fault}")),
+                Err(fault) => found.notices.push(fault.sentence()),
             }
         }
         Ok(found)
@@ -169,11 +169,15 @@ pub fn of_project(places: &Places) -> Vec<Result<(Plugin, Request), Fault>> {
     if places.project_settings().is_none() {
         return Vec::new();
     }
-    let hooks = Some(places.project_folder().join(HOOKS)).filter(|file| file.exists()).map(|file| {
-        let (manifest, text) = Manifest::read(&file)?;
-        let request = Request::new(places, &file, manifest.asks(), &text);
-        Ok((Plugin { owner: format!("the project's {HOOKS}"), folder: None, manifest: checked(manifest)? }, request))
-    });
+    let hooks =
+        Some(places.project_folder().join(HOOKS)).filter(|file| typed::is_there(file) != Ok(false)).map(|file| {
+            let (manifest, text) = Manifest::read(&file)?;
+            let request = Request::new(places, &file, manifest.asks(), &text);
+            Ok((
+                Plugin { owner: format!("the project's {HOOKS}"), folder: None, manifest: checked(manifest)? },
+                request,
+            ))
+        });
     let entries = std::fs::read_dir(places.project_folder().join("plugins")).into_iter().flatten().flatten();
     let mut folders: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
     folders.sort();

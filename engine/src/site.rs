@@ -1,11 +1,12 @@
 //! What a named check has to work with, and what it can leave behind.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use hwcode_core::typed::{self, Most};
 use hwcode_core::{Fault, Link, Ran, Terminal};
 use hwcode_sandbox::{Globs, Policy, Request, Scope};
 use hwcode_snapshot::{Store, TreeId};
@@ -16,7 +17,7 @@ use serde_json::{Value, json};
 use crate::machine::Found;
 use crate::{Run, Values};
 
-const LARGEST_DOCUMENT: u64 = 1_000_000;
+const LARGEST_DOCUMENT: Most = Most(1_000_000, "shorten it");
 
 /// Where one check runs.
 pub struct Site {
@@ -95,17 +96,21 @@ pub fn read_arguments<T: DeserializeOwned>(arguments: &Value) -> Result<T, Fault
 
 /// The engine reads outside the sandbox, so no link may lead it out of the project.
 pub fn read_document(root: &Path, path: &str) -> Result<String, String> {
-    let real = root.join(path).canonicalize().map_err(|_| format!("{path} does not exist. Write it."))?;
+    let missing = |_| match typed::is_there(&root.join(path)) {
+        Err(fault) => format!("{}: {}.", fault.what, fault.why()),
+        Ok(_) => format!("{path} does not exist. Write it."),
+    };
+    let real = root.join(path).canonicalize().map_err(missing)?;
     if !real.is_file() || !root.canonicalize().is_ok_and(|root| real.starts_with(root)) {
         return Err(format!("{path} is not a file inside the project. Replace it with one."));
     }
-    let mut bytes = Vec::new();
-    let read = fs::File::open(real).and_then(|file| file.take(LARGEST_DOCUMENT + 1).read_to_end(&mut bytes));
-    match read.map_err(|error| format!("{path} cannot be read: {error}."))? as u64 {
-        size if size > LARGEST_DOCUMENT => Err(format!("{path} is larger than 1 MB. Shorten it.")),
-        _ if bytes.contains(&0) => Err(format!("{path} is not UTF-8 text. Save it as UTF-8.")),
-        _ => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+    let unread = |fault: Fault| format!("{path} cannot be read: {}.", fault.why());
+    let bytes = typed::bytes(&real, LARGEST_DOCUMENT).map_err(unread)?;
+    // Neither a gate nor a diff can show UTF-16, and nobody should approve what they have not seen.
+    if bytes.contains(&0) {
+        return Err(format!("{path} is not UTF-8 text. Save it as UTF-8."));
     }
+    typed::decode(&path, &bytes).map_err(unread)
 }
 
 /// In one step, and through no link: the engine writes outside the sandbox.

@@ -1,24 +1,16 @@
 //! Reads the files that people keep and edit: tasks, baselines, reports and cassettes.
 
-use std::fs;
 use std::path::Path;
 
-use hwcode_core::{Fault, plain_text};
+use hwcode_core::Fault;
+use hwcode_core::typed::{self, Most};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 /// Of every format in this crate.
 pub const VERSION: u64 = 1;
 
-pub fn text(path: &Path, most_mib: u64) -> Result<String, Fault> {
-    let unread = |error| Fault { usage: true, ..Fault::io("read", path, &error) };
-    let status = fs::metadata(path).map_err(unread)?;
-    if !status.is_file() || status.len() > most_mib << 20 {
-        return Err(Fault::usage(format!("cannot use {}", path.display()))
-            .hint(format!("give a plain file of at most {most_mib} MiB")));
-    }
-    fs::read(path).map(|bytes| plain_text(&bytes)).map_err(unread)
-}
+const LARGEST: Most = Most(512 << 20, "record or run less at a time");
 
 pub fn check_version(path: &Path, version: u64) -> Result<(), Fault> {
     if version == VERSION {
@@ -35,7 +27,7 @@ pub fn json<T: DeserializeOwned>(path: &Path, made_by: &str) -> Result<T, Fault>
     struct Versioned {
         version: u64,
     }
-    let text = text(path, 512)?;
+    let text = typed::read(path, LARGEST)?;
     let invalid = |error| {
         Fault::usage(format!("cannot use {}", path.display()))
             .cause(error)

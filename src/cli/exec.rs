@@ -1,9 +1,9 @@
 //! `hwcode exec`: one task, with no screen.
 
-use std::io::{self, IsTerminal, Read};
-use std::path::Path;
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
+use hwcode_core::typed::{self, Most};
 use hwcode_core::{Aim, Chat, Command, Entry, Fault, Goal, Limits, Log, Prompt, Session, Stop};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::json;
@@ -14,7 +14,7 @@ use crate::console::{Console, OutputOptions, has_terminal, show_question};
 use crate::launch::{AgentOptions, Launcher, catalog};
 use crate::settings::Places;
 
-const MAX_PIPED_BYTES: u64 = 8 * 1024 * 1024;
+const MOST_PIPED: Most = Most(8 << 20, "save it to a file, and name the file in the prompt");
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -185,13 +185,7 @@ fn with_piped_input(prompt: Option<String>) -> Result<Option<String>, Fault> {
         if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec { tv_sec: 2, tv_nsec: 0 })) == Ok(0) {
             note(Tone::Notable, "Waiting for piped input. If there is none, add </dev/null to the command.");
         }
-        let read = stdin.take(MAX_PIPED_BYTES + 1).read_to_end(&mut bytes);
-        read.map_err(|error| Fault::io("read", Path::new("stdin"), &error))?;
-    }
-    if bytes.len() as u64 > MAX_PIPED_BYTES {
-        return Err(
-            Fault::usage("the piped input is over 8 MiB").hint("save it to a file, and name the file in the prompt")
-        );
+        bytes = typed::drain(&"the piped input", stdin, MOST_PIPED)?;
     }
     let piped = hwcode_core::plain_text(&bytes);
     let parts = [prompt.as_deref().filter(|prompt| *prompt != "-").unwrap_or_default(), piped.trim_end()];

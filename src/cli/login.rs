@@ -1,10 +1,10 @@
 //! `hwcode login`: connect to a provider, and keep its key or token.
 
-use std::io::{self, IsTerminal, Read};
-use std::path::Path;
+use std::io::{self, IsTerminal};
 
 use hwcode_account::Login;
-use hwcode_core::{Fault, plain_text};
+use hwcode_core::Fault;
+use hwcode_core::typed::{self, Most};
 use hwcode_model::SecretString;
 
 use super::Status;
@@ -12,7 +12,7 @@ use crate::account;
 use crate::console::{Console, OutputOptions, Signals, text};
 use crate::settings::Places;
 
-const LONGEST_TOKEN: usize = 64 << 10;
+const LONGEST_TOKEN: Most = Most(64 << 10, "pipe in the key and nothing else");
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -60,12 +60,7 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
 }
 
 fn piped() -> Result<String, Fault> {
-    let mut bytes = Vec::new();
-    let read = io::stdin().take(LONGEST_TOKEN as u64 + 1).read_to_end(&mut bytes);
-    match read.map_err(|error| Fault::io("read", Path::new("stdin"), &error))? {
-        0..=LONGEST_TOKEN => Ok(plain_text(&bytes).to_string()),
-        _ => Err(Fault::usage("the token is over 64 KiB").hint("pipe in the key and nothing else")),
-    }
+    typed::decode(&"stdin", &typed::drain(&"stdin", io::stdin(), LONGEST_TOKEN)?)
 }
 
 fn cleaned(token: &str) -> Result<SecretString, Fault> {

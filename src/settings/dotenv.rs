@@ -1,12 +1,13 @@
 //! Reads a `.env` file. Nothing in it is expanded, so a key such as `ab$cd` stays whole.
 
-use super::file::BOM;
+use hwcode_core::typed::QUOTES;
+
 use super::value::is_variable_name;
 
 /// The file belongs to the project, in whatever dialect its tools speak, so lines that are no assignment are
 /// passed over.
 pub fn parse(saved: &str) -> Vec<(String, String)> {
-    let text = saved.trim_start_matches(BOM).replace("\r\n", "\n").replace('\r', "\n");
+    let text = saved.replace('\r', "\n");
     let mut pairs = Vec::new();
     let mut rest = text.as_str();
     while !rest.is_empty() {
@@ -50,7 +51,8 @@ fn without_comment<'a>(line: &str, value: &'a str) -> &'a str {
 /// A value in quotes, which may span lines, and what follows it.
 fn quoted(text: &str) -> Option<(String, &str)> {
     let mut characters = text.chars();
-    let quote = characters.next().filter(|first| matches!(first, '"' | '\'' | '`'))?;
+    let first = characters.next()?;
+    let (_, quote) = QUOTES.into_iter().chain([('`', '`')]).find(|(open, _)| *open == first)?;
     let mut value = String::new();
     loop {
         match characters.next()? {

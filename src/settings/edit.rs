@@ -4,12 +4,12 @@ use std::fs::{DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, typed};
 use toml_edit::{Item, Table, TableLike, Value};
 
 use super::Places;
 use super::fields::Field;
-use super::file::{self, BOM};
+use super::file;
 
 #[derive(Clone, Copy)]
 pub enum Target<'a> {
@@ -31,8 +31,8 @@ pub fn set(places: &Places, target: Target, key: &str, text: &str) -> Result<(Pa
     };
     let _lock = lock_folder_of(&path, folder_mode)?;
 
-    let saved = file::read_text(&path)?;
-    let mut document = file::parse(&path, &saved)?.into_mut();
+    let saved = if typed::is_there(&path)? { typed::bytes(&path, file::LARGEST)? } else { Vec::new() };
+    let mut document = file::parse(&path, &typed::decode(&path.display(), &saved)?)?.into_mut();
     let mut table: &mut dyn TableLike = document.as_table_mut();
     if let Target::Profile(name) = target {
         table = table_in(table_in(table, "profiles", &path)?, name, &path)?;
@@ -40,11 +40,11 @@ pub fn set(places: &Places, target: Target, key: &str, text: &str) -> Result<(Pa
     put(table, field, value, &path)?;
 
     let mut text = document.to_string();
-    if saved.contains("\r\n") {
+    if saved.contains(&b'\r') {
         text = text.replace('\n', "\r\n");
     }
-    if saved.starts_with(BOM) {
-        text.insert(0, BOM);
+    if saved.starts_with("\u{feff}".as_bytes()) {
+        text.insert(0, '\u{feff}');
     }
     hwcode_disk::save_users_file(&path, text.as_bytes(), folder_mode & 0o666)
         .map_err(|error| Fault::io("write", &path, &error))?;

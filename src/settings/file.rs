@@ -1,11 +1,10 @@
 //! Reads one settings file into checked values.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
 use hwcode_core::Fault;
+use hwcode_core::typed::{self, Most};
 use hwcode_engine::Problem;
 use serde_json::Value;
 use toml_edit::{Document, Item, TableLike};
@@ -13,9 +12,8 @@ use toml_edit::{Document, Item, TableLike};
 use super::fields::Field;
 use super::problem::{self, MOST_SHOWN};
 
-const MAX_BYTES: u64 = 256 * 1024;
+pub const LARGEST: Most = Most(256 << 10, "remove what does not belong in it");
 const VERSION: i64 = 1;
-pub const BOM: char = '\u{feff}';
 
 pub struct Setting {
     pub field: &'static Field,
@@ -25,50 +23,27 @@ pub struct Setting {
 
 #[derive(Default)]
 pub struct SettingsFile {
-    /// As it was saved.
     pub text: String,
     pub settings: Vec<Setting>,
     pub profiles: Vec<(String, Vec<Setting>)>,
 }
 
-/// The bytes of a small file, or `None` if there is no such file.
-pub fn read_small(path: &Path) -> Result<Option<Vec<u8>>, Fault> {
-    let failed = |error: io::Error| Fault::io("read", path, &error);
-    match path.metadata() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            return Ok(None);
-        }
-        Err(error) => return Err(failed(error)),
-        Ok(found) if found.is_file() => {}
-        // Opening a pipe would wait for ever.
-        Ok(_) => return Err(Fault::usage(format!("{} is not a file", path.display())).hint("move it out of the way")),
-    }
-    let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)).map_err(failed)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        let what = format!("{} is larger than {} KiB", path.display(), MAX_BYTES / 1024);
-        return Err(Fault::usage(what).hint("remove what does not belong in it"));
-    }
-    Ok(Some(bytes))
-}
-
 /// Empty if there is no such file.
 pub fn read_text(path: &Path) -> Result<String, Fault> {
-    String::from_utf8(read_small(path)?.unwrap_or_default()).map_err(|error| {
-        Fault::usage(format!("{} is not UTF-8 text", path.display())).cause(error).hint("save it as UTF-8")
-    })
+    typed::optional(path, LARGEST).map(Option::unwrap_or_default)
 }
 
 /// Checks the syntax and the version, and no more.
-pub fn parse(path: &Path, saved: &str) -> Result<Document<String>, Fault> {
-    let text = saved.trim_start_matches(BOM).replace("\r\n", "\n");
+pub fn parse(path: &Path, text: &str) -> Result<Document<String>, Fault> {
     let refuse = |span: Option<Range<usize>>, message: &str, help: String| {
-        problem::fault(path, &text, vec![Problem { span: span.unwrap_or(0..0), message: message.to_owned(), help }])
+        problem::fault(path, text, vec![Problem { span: span.unwrap_or(0..0), message: message.to_owned(), help }])
     };
-    let document = Document::parse(text.clone()).map_err(|error| {
+    let document = Document::parse(text.to_owned()).map_err(|error| {
         let at = error.span().and_then(|span| text.get(span)).unwrap_or_default();
         let hint = (at == "sandbox").then(|| "beside other sandbox keys, write `sandbox.mode = \"…\"`".to_owned());
-        refuse(error.span(), "the settings are not valid TOML", error.message().to_owned()).maybe_hint(hint)
+        let help =
+            if at.starts_with(['“', '‘']) { "retype the curly quotes as straight ones" } else { error.message() };
+        refuse(error.span(), "the settings are not valid TOML", help.to_owned()).maybe_hint(hint)
     })?;
     match document.get("version").filter(|version| version.as_integer() != Some(VERSION)) {
         Some(version) => {
@@ -170,6 +145,6 @@ pub fn typed(key: &str, text: &str) -> Result<(&'static Field, Value, toml_edit:
 
 /// For another program's file. Empty unless it is a plain file: a folder `.env` is usually a Python environment.
 pub fn read_lossy(path: &Path) -> Result<String, Fault> {
-    let bytes = if path.is_file() { read_small(path)? } else { None };
-    Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+    let bytes = if path.is_file() { typed::bytes(path, LARGEST)? } else { Vec::new() };
+    Ok(hwcode_core::plain_text(&bytes))
 }

@@ -1,9 +1,8 @@
 //! An organisation's policy, in /etc/hwcode/ and the user's own folder. One that cannot be read stops everything.
 
-use std::io::ErrorKind;
 use std::path::Path;
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, typed};
 use hwcode_engine::definition::{Policy, Property, SettingCeiling, read_source};
 use hwcode_engine::{Invalid, LoadError, Problem, Registry, Workflow};
 use serde_json::Value;
@@ -23,13 +22,14 @@ pub struct Ceiling {
 fn policies(places: &Places) -> Result<Vec<Policy>, LoadError> {
     let files =
         [Path::new("/etc/hwcode"), &places.state].map(|folder| ["policy.yaml", "policy.yml"].map(|it| folder.join(it)));
-    let is_missing = |error: std::io::Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
-    let present = files.iter().flatten().filter(|path| !path.symlink_metadata().is_err_and(is_missing));
-    let read = |path: &Path| -> Result<Policy, LoadError> {
-        let source = read_source(path, &places.cwd)?;
-        Ok(Policy::parse(&source.name, &source.text)?)
-    };
-    present.map(|path| read(path)).collect()
+    let mut policies = Vec::new();
+    for path in files.iter().flatten() {
+        if typed::is_there(path)? {
+            let source = read_source(path, &places.cwd)?;
+            policies.push(Policy::parse(&source.name, &source.text)?);
+        }
+    }
+    Ok(policies)
 }
 
 /// Refuses a workflow that lacks one of the policy's properties, or passes a ceiling. Returns the properties.
@@ -58,10 +58,8 @@ pub(super) fn ceilings(places: &Places) -> Result<Vec<Ceiling>, LoadError> {
 
 fn ceilings_of(policy: &Policy) -> Result<Vec<Ceiling>, Invalid> {
     let read = |ceiling: &SettingCeiling| {
-        Ceiling::read(ceiling, policy.file()).map_err(|fault| {
-            let help: Vec<String> = fault.cause.into_iter().chain(fault.hint).collect();
-            policy.invalid(vec![Problem::new(ceiling.span.clone(), fault.what, help.join("; "))])
-        })
+        Ceiling::read(ceiling, policy.file())
+            .map_err(|fault| policy.invalid(vec![Problem::new(ceiling.span.clone(), fault.what.clone(), fault.why())]))
     };
     policy.ceilings().iter().map(read).collect()
 }

@@ -1,10 +1,9 @@
 //! Who serves models, and how: the shipped list with the user's own laid over it.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use hwcode_core::{Fault, plain_text};
+use hwcode_core::Fault;
+use hwcode_core::typed::{self, Most};
 use hwcode_model::{Adjustment, Models, base_url};
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -14,7 +13,7 @@ use crate::oauth::OAuth;
 
 const SHIPPED: &str = include_str!("../providers.toml");
 const VERSION: u64 = 1;
-const MAX_BYTES: u64 = 256 << 10;
+const LARGEST: Most = Most(256 << 10, "list only the models that you use");
 /// The provider of any address that has no other.
 pub(crate) const CUSTOM: &str = "custom";
 
@@ -66,7 +65,7 @@ impl Providers {
                 .hint("mend it, or move it away")
         };
         let mut all = parse(SHIPPED).map_err(invalid)?;
-        if let Some(text) = read(&path)? {
+        if let Some(text) = typed::optional(&path, LARGEST)? {
             let own = parse(&text).map_err(invalid)?;
             if own.get("version").is_some_and(|version| *version != VERSION) {
                 return Err(invalid(format!("this hwcode reads version {VERSION}")).hint("update hwcode"));
@@ -122,18 +121,6 @@ impl Provider {
 
 fn parse(text: &str) -> Result<Value, String> {
     toml_edit::de::from_str(text).map_err(|error| error.to_string())
-}
-
-fn read(path: &Path) -> Result<Option<String>, Fault> {
-    let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-        Err(error) => Err(Fault::io("read", path, &error)),
-        Ok(size) if size as u64 > MAX_BYTES => {
-            Err(Fault::usage(format!("{} is larger than 256 KiB", path.display())).hint("list only the models you use"))
-        }
-        Ok(_) => Ok(Some(plain_text(&bytes).to_string())),
-    }
 }
 
 fn lay_over(below: &mut Value, above: Value) {

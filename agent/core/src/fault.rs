@@ -41,6 +41,17 @@ impl Fault {
         self.maybe_hint(Some(hint.into()))
     }
 
+    /// The cause and the next step, on one line.
+    pub fn why(&self) -> String {
+        self.cause.iter().chain(&self.hint).map(String::as_str).collect::<Vec<_>>().join("; ")
+    }
+
+    /// All of it, as a notice.
+    pub fn sentence(&self) -> String {
+        let joint = if self.cause.is_some() || self.hint.is_some() { ": " } else { "" };
+        format!("Left out: {}{joint}{}.", self.what, self.why())
+    }
+
     pub fn maybe_hint(mut self, hint: Option<String>) -> Self {
         self.hint = hint;
         self

@@ -7,9 +7,10 @@ use hwcode_guard::Redactor;
 use hwcode_sandbox::{Place, Sandbox};
 
 use crate::tools::files;
+use crate::typed::{self, Most};
 use crate::{Fault, Workspace};
 
-const MAX_FILE_BYTES: u64 = 256 * 1024;
+const LARGEST: Most = Most(256 << 10, "move the details to files that it names");
 const PLACE: &str = "\nProject: ";
 const DAY: &str = "). Today is ";
 const FILE: &str = "\n\nInstructions from ";
@@ -88,12 +89,9 @@ pub fn instruction_files(
     let users_own = state_folder.and_then(|folder| first_in(folder, &["AGENTS.md"])?.canonicalize().ok());
 
     for path in users_own.into_iter().chain(in_project.map(|located| located.real)) {
-        let bytes = files::read_whole(&path, MAX_FILE_BYTES).map_err(|error| {
-            Fault::usage(format!("cannot use the instructions in {}", path.display()))
-                .cause(error)
-                .hint("make it a readable file of at most 256 KiB, or move it away")
-        })?;
-        let text = files::plain_text(&bytes);
+        // Not by `typed::read`, which would follow a link that was put there after the path was judged.
+        let file = files::open_regular(&path).map_err(|error| Fault::io("read", &path, &error))?;
+        let text = typed::decode(&path.display(), &typed::drain(&path.display(), file, LARGEST)?)?;
         let name = path.strip_prefix(root).unwrap_or(&path).display();
         found.push((name.to_string(), redactor.redact(text.trim()).into_owned()));
     }

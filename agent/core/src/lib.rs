@@ -26,6 +26,7 @@ mod state;
 mod terminal;
 mod tool;
 mod tools;
+pub mod typed;
 
 pub use agent::{Agent, Aside, Limit, Limits, Pause, Setup, snapshot_store};
 pub use brief::{Brief, Delegate, MOST_DEPTH, Role};

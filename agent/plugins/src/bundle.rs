@@ -4,9 +4,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::{Fault, plain_text};
+use hwcode_core::{Fault, typed};
 use hwcode_snapshot::digest;
 
+use crate::manifest::LARGEST;
 use crate::{MANIFEST, Manifest};
 
 const MOST_FILES: usize = 10_000;
@@ -14,6 +15,8 @@ const MOST_BYTES: u64 = 64 * 1024 * 1024;
 
 pub struct Bundle {
     pub manifest: Manifest,
+    /// The manifest's.
+    text: String,
     files: Vec<Member>,
 }
 
@@ -27,9 +30,11 @@ impl Bundle {
     pub fn read(folder: &Path) -> Result<Self, Fault> {
         let refused = |cause: String| Fault::usage(format!("{} cannot be a plugin", folder.display())).cause(cause);
         let absent = || refused(format!("it has no {MANIFEST}")).hint("name the folder that holds the manifest");
-        if !folder.join(MANIFEST).is_file() {
+        let manifest = folder.join(MANIFEST);
+        if !typed::is_there(&manifest)? {
             return Err(absent());
         }
+        typed::size_of_regular(&manifest)?;
         let (mut files, mut folders, mut size) = (Vec::new(), vec![folder.to_owned()], 0);
         while let Some(next) = folders.pop() {
             for entry in fs::read_dir(&next).map_err(|error| Fault::io("read", &next, &error))?.flatten() {
@@ -60,14 +65,14 @@ impl Bundle {
         }
         files.sort_by(|a, b| (a.path != Path::new(MANIFEST), &a.path).cmp(&(b.path != Path::new(MANIFEST), &b.path)));
         let first = files.first().filter(|file| file.path == Path::new(MANIFEST)).ok_or_else(absent)?;
-        Ok(Self { manifest: Manifest::parse(&folder.join(MANIFEST), &plain_text(&first.bytes))?, files })
+        let text = typed::decode(&manifest.display(), &typed::drain(&manifest.display(), &*first.bytes, LARGEST)?)?;
+        Ok(Self { manifest: Manifest::parse(&manifest, &text)?, text, files })
     }
 
     /// The manifest, then the name and digest of every other file. So its own digest stands for them all.
     pub fn summary(&self) -> String {
         let line = |file: &Member| format!("# It also holds {:?}, {}\n", file.path, digest(&file.bytes));
-        let manifest = self.files.iter().take(1).map(|file| plain_text(&file.bytes) + "\n");
-        manifest.chain(self.files.iter().skip(1).map(line)).collect()
+        [format!("{}\n", self.text)].into_iter().chain(self.files.iter().skip(1).map(line)).collect()
     }
 
     pub(crate) fn write_to(&self, folder: &Path) -> std::io::Result<()> {

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use hwcode_core::{Fault, Hook, Moment, plain_text};
+use hwcode_core::typed::{self, Most};
+use hwcode_core::{Fault, Hook, Moment};
 use hwcode_guard::{Ceiling, SecretString};
 use hwcode_sandbox::Globs;
 use serde::{Deserialize, Deserializer, de};
 
 pub const MANIFEST: &str = "plugin.toml";
 const VERSION: i64 = 1;
-const LARGEST: u64 = 256 * 1024;
+pub(crate) const LARGEST: Most = Most(256 << 10, "move long commands to scripts");
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -74,16 +75,16 @@ fn network<'de, D: Deserializer<'de>>(reader: D) -> Result<Ceiling, D::Error> {
 impl Manifest {
     /// With the text that it was read from.
     pub fn read(path: &Path) -> Result<(Self, String), Fault> {
-        let status = path.metadata().map_err(|error| Fault { usage: true, ..Fault::io("read", path, &error) })?;
-        if !status.is_file() || status.len() > LARGEST {
-            return Err(Fault::usage(format!("{} is not a file of at most 256 KiB", path.display())));
-        }
-        let text = plain_text(&std::fs::read(path).map_err(|error| Fault::io("read", path, &error))?);
+        let text = typed::read(path, LARGEST)?;
         Ok((Self::parse(path, &text)?, text))
     }
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, Fault> {
-        let invalid = |cause: String| Fault::usage(format!("{} is not valid", path.display())).cause(cause.trim_end());
+        let invalid = |cause: String| {
+            Fault::usage(format!("{} is not valid", path.display()))
+                .cause(cause.trim_end())
+                .hint("mend it, or move it away")
+        };
         let document: toml_edit::DocumentMut = text.parse().map_err(|error| invalid(format!("{error}")))?;
         match document.get("version").and_then(toml_edit::Item::as_integer) {
             Some(VERSION) => {}
@@ -107,6 +108,8 @@ impl Manifest {
             "`secrets` must list names of variables"
         } else if manifest.hooks.iter().any(|hook| !hook.tools.is_empty() && !sees_tools(hook)) {
             "only a hook on `before_tool` or `after_tool` takes `tools`"
+        } else if manifest.hooks.iter().any(|hook| hook.run.trim().is_empty()) {
+            "a hook's `run` is empty, so it would guard nothing"
         } else {
             return Ok(manifest);
         };

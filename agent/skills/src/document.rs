@@ -1,14 +1,12 @@
 //! A Markdown file with YAML front matter, read as leniently as the agents that people wrote theirs for.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use hwcode_core::plain_text;
+use hwcode_core::typed::{self, Most};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-const LARGEST_FILE: u64 = 256 * 1024;
+const LARGEST: Most = Most(256 << 10, "move the details to files beside it");
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Document {
@@ -28,33 +26,25 @@ pub struct Document {
 
 impl Document {
     /// Its name and origin are the caller's to fill in.
-    pub(crate) fn read(path: &Path) -> io::Result<Self> {
-        // Opening a FIFO would wait for ever.
-        let size =
-            path.metadata().and_then(|it| it.is_file().then_some(it.len()).ok_or(io::Error::other("it is no file")))?;
-        if size > LARGEST_FILE {
-            return Err(io::Error::other("it is over 256 KiB; move the details to files beside it"));
-        }
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        File::open(path)?.take(LARGEST_FILE).read_to_end(&mut bytes)?;
-        if bytes.contains(&0) {
-            return Err(io::Error::other("it is not text; save it as UTF-8"));
-        }
-        Ok(Self { path: path.to_owned(), ..Self::parse(&plain_text(&bytes))? })
+    pub(crate) fn read(path: &Path) -> Result<Self, String> {
+        let text = typed::read(path, LARGEST).map_err(|fault| fault.why())?;
+        Ok(Self { path: path.to_owned(), ..Self::parse(&text)? })
     }
 
-    fn parse(text: &str) -> io::Result<Self> {
-        let text = if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") };
+    fn parse(text: &str) -> Result<Self, String> {
+        if text.trim().is_empty() {
+            return Err("it is empty; write its text, or remove it".to_owned());
+        }
         let mut lines = text.trim_start().split_inclusive('\n');
         let is_rule = |line: &str| line.trim_end() == "---";
         let (fields, body) = match lines.clone().next() {
             Some(first) if is_rule(first) => {
                 let length = lines.clone().skip(1).position(is_rule);
-                let length = length.ok_or_else(|| io::Error::other("its front matter has no closing `---`"))?;
+                let length = length.ok_or("its front matter has no closing `---`")?;
                 let front: String = lines.by_ref().take(length + 1).skip(1).collect();
                 (fields_of(&front), lines.skip(1).collect::<String>())
             }
-            _ => (Map::new(), text.clone()),
+            _ => (Map::new(), text.to_owned()),
         };
         let (name, origin, path, description) = Default::default();
         let body = body.trim().to_owned();
@@ -66,7 +56,7 @@ impl Document {
     }
 
     pub(crate) fn text(&self, key: &str) -> Option<&str> {
-        self.fields.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
+        self.fields.get(key)?.as_str().map(|text| typed::unquoted(text.trim())).filter(|text| !text.is_empty())
     }
 
     pub(crate) fn flag(&self, key: &str) -> Option<bool> {
@@ -79,7 +69,8 @@ impl Document {
             Value::Array(items) => items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(","),
             other => other.as_str().unwrap_or_default().to_owned(),
         };
-        let items = text.split([',', ' ']).map(|item| item.trim_matches(['[', ']', '"', '\'', '-']));
+        let items =
+            text.split([',', ' ']).map(|item| item.trim_matches(['[', ']', '"', '\'', '“', '”', '‘', '’', '-']));
         Some(items.filter(|item| !item.is_empty()).map(str::to_owned).collect())
     }
 }
@@ -99,11 +90,7 @@ fn fields_of(front: &str) -> Map<String, Value> {
                 (None, None) => {}
             }
         }
-        let unquoted = |value: &str| {
-            let inside = ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
-            Value::from(inside.unwrap_or(value))
-        };
-        pairs.iter().map(|(key, value)| ((*key).to_owned(), unquoted(value.trim()))).collect()
+        pairs.iter().map(|(key, value)| ((*key).to_owned(), Value::from(typed::unquoted(value.trim())))).collect()
     });
     fields.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect()
 }
@@ -117,7 +104,7 @@ mod tests {
         for text in [
             "---\ndescription: Use when: it rains\n---\nBody",
             "\n---  \nDescription: >-\n  Use when:\n  it rains\n---\n\nBody\n",
-            "---\rdescription: 'Use when: it rains'\r---\rBody",
+            "---\ndescription: “Use when: it rains”\n---\nBody",
             "---\nname: a: b\ndescription: |\n\tUse when:\n\tit rains\n---\nBody",
         ] {
             let document = Document::parse(text).unwrap();

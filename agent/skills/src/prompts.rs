@@ -5,16 +5,43 @@ use std::sync::Arc;
 use hwcode_core::{Fault, SlashCommand, SlashOutcome};
 
 use crate::skills::instructions;
-use crate::{Document, Kind, Shelf, find};
+use crate::{Document, Found, Kind, Shelf, find};
 
 /// `/NAME` for each template, and `/skill:NAME` for each skill.
 pub fn commands(shelves: &[Shelf]) -> Vec<Arc<dyn SlashCommand>> {
-    let of = |kind, prefix: &'static str| {
-        let documents = find(shelves, kind).documents.into_iter().filter(|it| it.flag("user-invocable") != Some(false));
-        documents
-            .map(move |document| Arc::new(Template { name: format!("{prefix}{}", document.name), kind, document }) as _)
-    };
-    of(Kind::Prompt, "").chain(of(Kind::Skill, "skill:")).collect()
+    let mut all: Vec<Arc<dyn SlashCommand>> = Vec::new();
+    for (kind, prefix) in [(Kind::Prompt, ""), (Kind::Skill, "skill:")] {
+        let Found { documents, problems, left_out } = find(shelves, kind);
+        for (name, problem) in left_out.into_iter().zip(problems) {
+            if !documents.iter().any(|document| document.name.eq_ignore_ascii_case(&name)) {
+                all.push(Arc::new(LeftOut { name: format!("{prefix}{name}"), problem }));
+            }
+        }
+        for document in documents.into_iter().filter(|it| it.flag("user-invocable") != Some(false)) {
+            all.push(Arc::new(Template { name: format!("{prefix}{}", document.name), kind, document }));
+        }
+    }
+    all
+}
+
+/// Typing its name says what is wrong with the file, and sends nothing.
+struct LeftOut {
+    name: String,
+    problem: String,
+}
+
+impl SlashCommand for LeftOut {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn description(&self) -> &str {
+        "Its file cannot be used"
+    }
+
+    fn run(&self, _: &str) -> Result<SlashOutcome, Fault> {
+        Err(Fault::usage(format!("cannot use /{}", self.name)).cause(&self.problem))
+    }
 }
 
 struct Template {

@@ -1,8 +1,10 @@
 //! Finds the documents of one kind in the folders that may hold them.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+
+use hwcode_core::typed;
 
 use crate::Document;
 
@@ -32,6 +34,8 @@ pub struct Found {
     pub documents: Vec<Document>,
     /// The files that were left out, each with the reason.
     pub problems: Vec<String>,
+    /// The name that each of those has by its place.
+    pub(crate) left_out: Vec<String>,
 }
 
 /// Of two with one name, that on the earlier shelf counts.
@@ -41,17 +45,20 @@ pub fn find(shelves: &[Shelf], kind: Kind) -> Found {
         Kind::Prompt => &["prompts", "commands"],
         Kind::Agent => &["agents"],
     };
-    let (mut documents, mut problems) = (BTreeMap::new(), Vec::new());
+    let (mut documents, mut problems, mut left_out) = (BTreeMap::new(), Vec::new(), Vec::new());
     for (shelf, folder) in shelves.iter().flat_map(|shelf| folders.iter().map(move |it| (shelf, shelf.folder.join(it))))
     {
         for path in files_in(&folder, kind, DEPTH) {
             match shelf.read(&path, &folder, kind) {
                 Ok(document) => drop(documents.entry(document.name.to_lowercase()).or_insert(document)),
-                Err(error) => problems.push(format!("{} is left out: {error}.", path.display())),
+                Err(why) => {
+                    problems.push(format!("{} is left out: {why}.", path.display()));
+                    left_out.push(typeable(&name_by_place(&path, &folder, kind)));
+                }
             }
         }
     }
-    Found { documents: documents.into_values().collect(), problems }
+    Found { documents: documents.into_values().collect(), problems, left_out }
 }
 
 fn files_in(folder: &Path, kind: Kind, depth: usize) -> Vec<PathBuf> {
@@ -60,11 +67,14 @@ fn files_in(folder: &Path, kind: Kind, depth: usize) -> Vec<PathBuf> {
         entries.filter(|it| !it.file_name().as_encoded_bytes().starts_with(b".")).map(|it| it.path()).collect();
     paths.sort();
     let is_named = |path: &Path, name: &str| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
-    if let Some(skill) = paths.iter().find(|path| kind == Kind::Skill && is_named(path, "SKILL.md")) {
+    let named = |name| paths.iter().find(|path| kind == Kind::Skill && is_named(path, name));
+    if let Some(skill) = named("SKILL.md").or_else(|| named("SKILL.md.txt")) {
         return vec![skill.clone()];
     }
-    let below = |path: PathBuf| match is_markdown(&path) {
-        true => Vec::from_iter((kind != Kind::Skill && !is_named(&path, "README.md")).then_some(path)),
+    // Those that are misplaced or misnamed too, so that they are not passed over in silence.
+    let is_meant = |path: &Path| (kind != Kind::Skill || depth == DEPTH) && !is_named(path, "README.md");
+    let below = |path: PathBuf| match is_markdown(&path) || has_txt(&path) {
+        true => Vec::from_iter(is_meant(&path).then_some(path)),
         false if depth > 0 => files_in(&path, kind, depth - 1),
         false => Vec::new(),
     };
@@ -75,24 +85,46 @@ fn is_markdown(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
 }
 
+fn has_txt(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "txt") && is_markdown(&path.with_extension(""))
+}
+
+fn is_skill_file(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("SKILL"))
+}
+
+fn name_by_place(path: &Path, folder: &Path, kind: Kind) -> String {
+    let path = &if has_txt(path) { path.with_extension("") } else { path.to_owned() };
+    let by_place = match kind {
+        Kind::Skill if is_skill_file(path) => path.parent().and_then(Path::file_name).map(PathBuf::from),
+        _ => path.with_extension("").strip_prefix(folder).ok().map(PathBuf::from),
+    };
+    by_place.unwrap_or_default().to_string_lossy().replace('/', ":")
+}
+
+/// A name is typed after a slash, where a space or a dot would end it.
+fn typeable(name: &str) -> String {
+    name.chars().take(64).map(|c| if c.is_alphanumeric() || "_:".contains(c) { c } else { '-' }).collect()
+}
+
 impl Shelf {
-    fn read(&self, path: &Path, folder: &Path, kind: Kind) -> io::Result<Document> {
+    fn read(&self, path: &Path, folder: &Path, kind: Kind) -> Result<Document, String> {
+        let by_place = name_by_place(path, folder, kind);
+        if has_txt(path) {
+            return Err(typed::misnamed(path, &path.with_extension("")).why());
+        } else if kind == Kind::Skill && !is_skill_file(path) {
+            return Err(format!("a skill is a folder; move it to {by_place}/SKILL.md"));
+        }
         if let Some(project) = &self.within {
-            let real = path.canonicalize()?;
-            if !real.starts_with(project.canonicalize()?) || !is_markdown(&real) {
-                return Err(io::Error::other("it is a link to something other than the project's Markdown"));
+            let unread =
+                |error: std::io::Error| typed::size_of_regular(path).err().map_or(error.to_string(), |it| it.why());
+            let real = path.canonicalize().map_err(unread)?;
+            if !real.starts_with(project.canonicalize().map_err(unread)?) || !is_markdown(&real) {
+                return Err("it is a link to something other than the project's Markdown; put a copy there".to_owned());
             }
         }
         let mut document = Document::read(path)?;
-        let by_place = match kind {
-            Kind::Skill => path.parent().and_then(Path::file_name).map(PathBuf::from),
-            _ => path.with_extension("").strip_prefix(folder).ok().map(PathBuf::from),
-        };
-        let by_place = by_place.unwrap_or_default().to_string_lossy().replace('/', ":");
-        let name = document.text("name").filter(|_| kind != Kind::Prompt).unwrap_or(&by_place);
-        // It is typed after a slash, where a space or a dot would end it.
-        document.name =
-            name.chars().take(64).map(|c| if c.is_alphanumeric() || "_:".contains(c) { c } else { '-' }).collect();
+        document.name = typeable(document.text("name").filter(|_| kind != Kind::Prompt).unwrap_or(&by_place));
         (document.origin, document.is_projects) = (self.origin.clone(), self.within.is_some());
         Ok(document)
     }

@@ -1,11 +1,11 @@
 //! Finds a workflow by name or path: the project's, then the user's, then a built-in one.
 
 use std::cell::RefCell;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
+use hwcode_core::typed::{self, Most};
 use serde::{Deserialize, Serialize};
 
 use super::sources::{Files, Source};
@@ -13,6 +13,7 @@ use super::{Invalid, Workflow, did_you_mean};
 use crate::Registry;
 
 pub(super) const LARGEST_FILE: usize = 1_000_000;
+const LARGEST: Most = Most(LARGEST_FILE as u64, "keep long text in files that the agent reads for itself");
 const ENDINGS: [&str; 2] = [".yaml", ".yml"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,15 +88,9 @@ impl Library {
             if origin == Origin::Project && *folder == self.user {
                 continue;
             }
-            let entries = fs::read_dir(folder.join("workflows")).into_iter().flatten().flatten();
-            let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-            paths.sort();
-            for path in paths {
-                let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                let name = ENDINGS.iter().find_map(|ending| file.strip_suffix(ending));
-                if let Some(name) = name.filter(|name| !name.contains('.')) {
-                    all.push(Listed { name: name.to_owned(), origin, path: Some(path) });
-                }
+            for path in files_of(folder) {
+                let name = name_of(&path).filter(|name| !name.contains('.'));
+                all.extend(name.map(|name| Listed { name, origin, path: Some(path) }));
             }
         }
         let built_in = |(name, _): &(&str, &str)| Listed { name: (*name).into(), origin: Origin::BuiltIn, path: None };
@@ -105,6 +100,24 @@ impl Library {
         all
     }
 
+    /// What is wrong with each file that was meant as a workflow of the project's or the user's, and is not read.
+    pub fn strays(&self) -> Vec<Fault> {
+        let mut strays = Vec::new();
+        for folder in [&self.project].into_iter().chain(Some(&self.user).filter(|user| **user != self.project)) {
+            let mut names = std::collections::HashSet::new();
+            for path in files_of(folder) {
+                let meant = path.with_extension("");
+                if path.extension().is_some_and(|ending| ending == "txt") && name_of(&meant).is_some() {
+                    strays.push(typed::misnamed(&path, &meant));
+                } else if let Some(name) = name_of(&path).filter(|name| !names.insert(name.clone())) {
+                    let cause = format!("another file beside it is named {name} too");
+                    strays.push(Fault::usage(path.display().to_string()).cause(cause).hint("keep one of them"));
+                }
+            }
+        }
+        strays
+    }
+
     /// The file of a workflow, by name or by a path from `cwd`.
     pub fn find(&self, wanted: &str, cwd: &Path) -> Result<Source, Fault> {
         if is_path(wanted) {
@@ -112,6 +125,11 @@ impl Library {
         }
         let all = self.list();
         let Some(listed) = all.iter().find(|listed| listed.name == wanted) else {
+            let is_meant = |path: &PathBuf| path.file_prefix().is_some_and(|name| name == wanted);
+            let meant = [&self.project, &self.user].into_iter().flat_map(|folder| files_of(folder)).find(is_meant);
+            if let Some(meant) = meant.filter(|path| path.to_string_lossy().ends_with("ml.txt")) {
+                return Err(typed::misnamed(&meant, &meant.with_extension("")));
+            }
             let hint = match Source::shipped(wanted) {
                 Some(_) => format!("it is an example, which `hwcode workflow eject {wanted}` copies into this project"),
                 None => {
@@ -166,7 +184,7 @@ impl Files for OnDisk<'_> {
         let found = [folder].into_iter().chain(outwards).find_map(|start| start.join(name).canonicalize().ok());
         let Some(path) = found else { return built_in_template(name) };
         self.library.within_reach(folder, &path)?;
-        let text = read_small(&path).map_err(|error| error.to_string())?;
+        let text = typed::read(&path, LARGEST).map_err(|fault| fault.why())?;
         self.read.borrow_mut().push((name.to_owned(), text.clone()));
         Ok(text)
     }
@@ -179,7 +197,8 @@ impl Files for OnDisk<'_> {
         };
         let Some(folder) = from.path.as_deref().and_then(Path::parent) else { return shipped() };
         let users = self.library.user.join("workflows");
-        let named = |folder: &Path| ENDINGS.map(|ending| folder.join(format!("{wanted}{ending}")));
+        let spelled = |path: PathBuf| typed::in_any_case(&path).unwrap_or(path);
+        let named = |folder: &Path| ENDINGS.map(|ending| spelled(folder.join(format!("{wanted}{ending}"))));
         let beside = if is_path(wanted) { vec![folder.join(wanted)] } else { named(folder).into() };
         let candidates = beside.into_iter().chain(named(&users).into_iter().filter(|_| !is_path(wanted)));
         let own = from.path.as_ref().and_then(|path| path.canonicalize().ok());
@@ -188,44 +207,40 @@ impl Files for OnDisk<'_> {
         if !named(&users).contains(&path) {
             self.library.within_reach(folder, &real)?;
         }
-        let source = read_source(&path, self.cwd).map_err(|fault| fault.to_string())?;
+        let source = read_source(&path, self.cwd).map_err(|fault| format!("{}: {}", fault.what, fault.why()))?;
         self.read.borrow_mut().push((wanted.to_owned(), source.text.clone()));
         Ok(source)
     }
 }
 
 fn is_path(wanted: &str) -> bool {
-    wanted.contains('/') || ENDINGS.iter().any(|ending| wanted.ends_with(ending))
+    wanted.contains('/') || name_of(Path::new(wanted)).is_some()
+}
+
+fn files_of(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder.join("workflows")).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// A YAML file's name without its ending.
+fn name_of(path: &Path) -> Option<String> {
+    let is_yaml =
+        ENDINGS.iter().any(|ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(&ending[1..])));
+    path.file_stem().filter(|_| is_yaml).map(|name| name.to_string_lossy().into_owned())
 }
 
 /// A YAML file of at most 1 MB, named from `cwd`.
 pub fn read_source(path: &Path, cwd: &Path) -> Result<Source, Fault> {
     let shown = path.strip_prefix(cwd).unwrap_or(path).display().to_string();
-    let text = read_small(path).map_err(|error| {
-        let hint = match error.kind() {
-            io::ErrorKind::FileTooLarge => "keep long text in files that the agent reads for itself",
-            io::ErrorKind::InvalidData => "save it as UTF-8",
-            _ => "check the path",
-        };
-        Fault::usage(format!("cannot read {shown}")).cause(error).hint(hint)
-    })?;
+    let from_here =
+        |fault: Fault| Fault { what: fault.what.replacen(&format!(" {}/", cwd.display()), " ", 1), ..fault };
+    let text = typed::read(path, LARGEST).map_err(from_here)?;
     Ok(Source::new(&shown, &text, Some(path)))
 }
 
 fn built_in_template(name: &str) -> Result<String, String> {
     let missing = || "there is no such file; the path starts from the workflow file's folder".to_owned();
     hwcode_templates::get(name).map(str::to_owned).ok_or_else(missing)
-}
-
-fn read_small(path: &Path) -> io::Result<String> {
-    // Opening a FIFO would wait for ever.
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a file"));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > LARGEST_FILE {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 1 MB"));
-    }
-    String::from_utf8(bytes).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
 }

@@ -86,7 +86,9 @@ impl Reader<'_> {
         }
         match self.files.template(&name, locate(&self.sources, node.span.start).0) {
             Ok(text) => {
-                let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+                if text.trim().is_empty() {
+                    self.problem(node, format!("`{name}` is empty"), "write the phase's prompt in it");
+                }
                 self.included += text.len();
                 if self.included > LARGEST_FILE {
                     self.problem(

@@ -36,6 +36,12 @@ pub(super) fn in_yaml(fault: &str, line: &str, above: &str) -> String {
     help.to_owned()
 }
 
+/// Whether they were meant as YAML's own. In a list, a comma may have cut the closing one off.
+pub(super) fn is_in_curly_quotes(text: &str) -> bool {
+    let mut curly = hwcode_core::typed::QUOTES.into_iter().filter(|(open, _)| !open.is_ascii());
+    curly.any(|(open, close)| text.starts_with(open) && text.split_once(close).is_none_or(|(_, rest)| rest.is_empty()))
+}
+
 /// A glob that is valid, but would match nothing that its author meant.
 pub(super) fn in_glob(pattern: &str) -> Option<&'static str> {
     let mut depth = 0;

@@ -111,7 +111,7 @@ struct Open {
     children: Vec<Node>,
 }
 
-/// The file's one document. Duplicate keys are added to `problems`; anything else ends the reading. Spans
+/// The file's one document. Duplicate keys and curly quotes are added to `problems`; anything else ends the reading. Spans
 /// count from `offset`.
 pub(super) fn parse(text: &str, offset: usize, problems: &mut Vec<Problem>) -> Result<Node, Problem> {
     let mut anchors: HashMap<usize, Node> = HashMap::new();
@@ -138,6 +138,13 @@ pub(super) fn parse(text: &str, offset: usize, problems: &mut Vec<Problem>) -> R
                     "" | "~" | "null" if plain => Shape::Null,
                     text => Shape::Scalar { text: text.into(), plain },
                 };
+                if plain && slips::is_in_curly_quotes(&value) {
+                    problems.push(Problem::new(
+                        span.clone(),
+                        "curly quotes would be part of this text",
+                        "retype them as straight ones",
+                    ));
+                }
                 weight += value.len() + 1;
                 (Node { shape, span, weight: value.len() + 1, depth: 0 }, anchor_id)
             }
@@ -166,9 +173,7 @@ pub(super) fn parse(text: &str, offset: usize, problems: &mut Vec<Problem>) -> R
             None => return Err(Problem::new(node.span, "a second document starts here", "keep one workflow a file")),
         }
     }
-    document.ok_or_else(|| {
-        Problem::new(offset..offset, "the file is empty", "start with `version: 1`, `name` and `phases`")
-    })
+    document.ok_or_else(|| Problem::new(offset..offset, "the file is empty", "write it, starting with `version: 1`"))
 }
 
 fn close(open: Open, problems: &mut Vec<Problem>) -> Node {

@@ -1,8 +1,8 @@
 //! A phase whose work is a command.
 
-use std::io::Read;
 use std::time::Duration;
 
+use hwcode_core::typed::{self, Most};
 use hwcode_core::{Fault, Stop, Terminal};
 use hwcode_guard::Redactor;
 
@@ -16,7 +16,7 @@ use crate::definition::{Field, Fields, Kind, Work};
 use crate::machine::{Event, Limit};
 
 const OUTPUT_VARIABLE: &str = "HWCODE_OUTPUT";
-const LARGEST_OUTPUTS: u64 = 1_000_000;
+const LARGEST_OUTPUTS: Most = Most(1_000_000, "put long text in a file, and give its path");
 
 impl Drive<'_> {
     pub(super) async fn run_command(&mut self) -> Result<(), Halt> {
@@ -53,11 +53,10 @@ impl Drive<'_> {
         let redactor = Redactor::new(secrets);
         let redact = |text: &str| self.agent.redactor().redact(&redactor.redact(text)).into_owned();
         let report = tail(&redact(&ran.report()));
-        let mut written = Vec::new();
         // Through the handle, so that a link put in the file's place leads nowhere.
-        let read = outputs.as_file().take(LARGEST_OUTPUTS).read_to_end(&mut written);
-        read.map_err(|error| Fault::io("read", outputs.path(), &error))?;
-        let outputs = parse_outputs(&state.phase().outputs, &redact(&String::from_utf8_lossy(&written)));
+        let written = typed::drain(&OUTPUT_VARIABLE, outputs.as_file(), LARGEST_OUTPUTS).map_err(|fault| fault.why());
+        let outputs =
+            written.and_then(|it| parse_outputs(&state.phase().outputs, &redact(&hwcode_core::plain_text(&it))));
         let event = match (ran.outcome.exit, outputs) {
             (Exit::Cancelled, _) => return Err(Halt::stop(Stop::Interrupted)),
             (Exit::TimedOut, _) if timeout < own_limit => self.spent(Limit::Seconds, 0),

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hwcode_core::Fault;
+use hwcode_core::typed::{self, Most};
 use hwcode_engine::excerpt;
 use hwcode_guard::Grant;
 use serde::{Deserialize, Serialize};
 
 use super::shell::{as_line, last_lines};
 use super::{Limit, Shell};
-use crate::stored;
 use crate::task::Expect;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -73,7 +73,9 @@ pub(super) fn inside(root: &Path, path: &str) -> Result<PathBuf, String> {
     }
 }
 
+const LARGEST_CHECKED: Most = Most(64 << 20, "check it with a command");
+
 fn holds(root: &Path, path: &str, text: &str) -> Result<bool, String> {
-    let content = stored::text(&inside(root, path)?, 64).map_err(|_| "it is no readable file of at most 64 MiB")?;
-    Ok(content.replace("\r\n", "\n").contains(&text.replace("\r\n", "\n")))
+    let bytes = typed::bytes(&inside(root, path)?, LARGEST_CHECKED).map_err(|fault| fault.why())?;
+    Ok(hwcode_core::plain_text(&bytes).contains(&text.replace("\r\n", "\n")))
 }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 pub use capture::{Captured, Wishes, capture};
 pub use format::{Expect, GateAnswer, Source, Spec};
 use hwcode_core::Fault;
+use hwcode_core::typed::{self, Most};
 use hwcode_engine::{Registry, Workflow, did_you_mean};
 use hwcode_guard::{CREDENTIALS_CLASS, Ceiling, is_public_registry};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,7 @@ use crate::stored;
 /// In a project.
 pub const FOLDER: &str = "evals/tasks";
 const FILE: &str = "task.toml";
+const LARGEST: Most = Most(8 << 20, "take its files from a `source`");
 const BASELINE: &str = "baseline.json";
 pub(crate) const SOLUTION: &str = "solution.patch";
 
@@ -60,8 +62,9 @@ impl From<crate::sessions::Stats> for Effort {
 /// The `task.toml` of each task in a folder, by name.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let children = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut files: Vec<_> =
-        children.map(|child| child.path().join(FILE)).filter(|file| file.symlink_metadata().is_ok()).collect();
+    // One that is misnamed counts, so that reading it says so.
+    let meant = |file: PathBuf| typed::in_any_case(&file).or_else(|| typed::is_there(&file).is_err().then_some(file));
+    let mut files: Vec<_> = children.filter_map(|child| meant(child.path().join(FILE))).collect();
     files.sort();
     files
 }
@@ -95,7 +98,7 @@ pub fn load(folder: &Path, wanted: &[String]) -> Result<Vec<Task>, Fault> {
 
 impl Task {
     pub fn read(file: &Path) -> Result<Self, Fault> {
-        let text = stored::text(file, 8)?;
+        let text = typed::read(file, LARGEST)?;
         let spec = Spec::parse(file, &text)?;
         Ok(Self { file: file.into(), folder: file.parent().unwrap_or(file).into(), text, spec })
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use hwcode_authoring::rehearsal::{self, Outcome, Suite, Theatre, junit};
-use hwcode_core::{Fault, builtin_tools};
+use hwcode_core::{Fault, builtin_tools, typed};
 use hwcode_engine::definition::{Source, read_source};
 use hwcode_engine::{Workflow, counted, did_you_mean};
 
@@ -93,8 +93,11 @@ fn test_file(places: &Places, source: &Source, workflow: &Workflow) -> Result<Op
         let name = format!("built-in {}.test.yaml", workflow.name);
         return Ok(hwcode_workflows::tests_of(&workflow.name).map(|text| Source::new(&name, text, None)));
     };
-    let mut beside = ["test.yaml", "test.yml"].into_iter().map(|ending| path.with_extension(ending));
-    beside.find(|path| path.exists()).map(|path| read_source(&path, &places.cwd)).transpose()
+    let beside = ["test.yaml", "test.yml"].map(|ending| path.with_extension(ending));
+    match beside.iter().find_map(|path| typed::in_any_case(path)) {
+        Some(path) => read_source(&path, &places.cwd).map(Some),
+        None => typed::is_there(&beside[0]).map(|_| None),
+    }
 }
 
 fn no_tests(places: &Places, source: &Source, workflow: &Workflow) -> Fault {

@@ -73,7 +73,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Text as the model sees and writes it: no BOM, and LF line ends.
 pub fn plain_text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches(BOM).replace("\r\n", "\n")
+    crate::typed::decoded(bytes).0.trim_start_matches(BOM).replace("\r\n", "\n")
 }
 
 pub fn looks_binary(bytes: &[u8]) -> bool {

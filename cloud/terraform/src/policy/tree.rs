@@ -120,9 +120,9 @@ struct Source<'t> {
 impl<'t> Source<'t> {
     fn new(bytes: &'t [u8]) -> Result<Self, Unreadable> {
         if bytes.len() > LARGEST {
-            return Err((1, "it is larger than 4 MiB".into()));
+            return Err((1, "it is larger than 4 MiB; split it".into()));
         }
-        let text = str::from_utf8(bytes).map_err(|_| (1, "it is not UTF-8 text".to_owned()))?;
+        let text = str::from_utf8(bytes).map_err(|_| (1, "it is not UTF-8 text; save it as UTF-8".to_owned()))?;
         let text = text.trim_start_matches('\u{feff}');
         Ok(Self { text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() })
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hwcode_cloud::Host;
-use hwcode_core::Fault;
+use hwcode_core::{Fault, typed};
 
 use super::Hop;
 
@@ -40,7 +40,9 @@ fn resolve(destination: &str, host: &Host) -> Result<(Hop, Option<String>), Faul
         Some((name, port)) if !name.contains(':') || name.ends_with(']') => (name, Some(port)),
         _ => (plain, None),
     };
-    let config = Some(host.home.join(".ssh/config")).filter(|path| path.exists()).unwrap_or("none".into());
+    let config = host.home.join(".ssh/config");
+    let config =
+        if typed::is_there(&config)? { typed::size_of_regular(&config).map(|_| config)? } else { "none".into() };
     let mut ssh = hwcode_sandbox::spawn::command("ssh", &host.env);
     ssh.arg("-G").arg("-F").arg(config).args(port.into_iter().flat_map(|port| ["-p", port]));
     let output = ssh.arg("--").arg(name.replace(['[', ']'], "")).output().map_err(|error| {

@@ -5,9 +5,12 @@ use std::path::Path;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hwcode_core::Fault;
+use hwcode_core::typed::{self, Most};
 use ssh2::{CheckResult, KnownHostFileKind, Session};
 
 use super::{Hop, Runner, Scanned};
+
+const LARGEST: Most = Most(64 << 20, "remove the hosts that are gone, with `ssh-keygen -R`");
 
 /// It only informs the confirmation, which is the same for all.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,8 +33,10 @@ impl Scanned {
         }
 
         let name = if hop.port == 22 { hop.host.clone() } else { format!("[{}]:{}", hop.host, hop.port) };
-        let file = std::fs::read(home.join(".ssh/known_hosts")).unwrap_or_default();
-        let (file, encoded) = (String::from_utf8_lossy(&file), BASE64_STANDARD.encode(&self.key));
+        // One that cannot be read may revoke this very key. People link it to /dev/null to keep none.
+        let path = home.join(".ssh/known_hosts");
+        let file = if path.is_file() { typed::bytes(&path, LARGEST)? } else { Vec::new() };
+        let (file, encoded) = (hwcode_core::plain_text(&file), BASE64_STANDARD.encode(&self.key));
         let stop = |what: &str| {
             Fault::new(format!("the host key of {hop} {what} ~/.ssh/known_hosts"))
                 .cause(format!(
