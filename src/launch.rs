@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hwcode_core::{Agent, Catalog, Entry, Fault, Feature, Header, Log, Session, Setup, Terminal, Tool, builtin_tools};
 use hwcode_engine::{Registry, Run, Runner, Services, Workflow};
-use hwcode_guard::{Preset, Redactor, Safeguards};
+use hwcode_guard::{FINISH, Preset, Redactor, Safeguards};
 use hwcode_model::Model;
 use hwcode_sandbox::{Host, Mode, Sandbox, SandboxSettings};
 use hwcode_skills::{Skills, SubAgents};
@@ -122,7 +122,7 @@ impl Launcher {
         let Some(wanted) = &self.options.tools else { return Ok(()) };
         let known = self.tool_names();
         // A workflow adds `finish` whatever is listed.
-        let is_known = |name: &&str| ["", "finish"].contains(name) || known.iter().any(|known| known == name);
+        let is_known = |name: &&str| ["", FINISH].contains(name) || known.iter().any(|known| known == name);
         wanted.iter().map(|name| name.trim()).find(|name| !is_known(name)).map_or(Ok(()), |unknown| {
             Err(Fault::usage(format!("there is no tool `{unknown}`"))
                 .hint(format!("the tools are {}", known.join(", "))))
@@ -304,7 +304,7 @@ fn features(launcher: Option<&Launcher>) -> Vec<Arc<dyn Feature>> {
 
 /// The tools that hwcode has, set up or not.
 pub fn known_tools() -> Vec<String> {
-    [names_of(&features(None)), vec!["finish".to_owned()]].concat()
+    [names_of(&features(None)), vec![FINISH.to_owned()]].concat()
 }
 
 fn names_of(features: &[Arc<dyn Feature>]) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hwcode_core::{Agent, Answer, BoxFuture, Command, Driver, Fault, Link, Question, Stop};
+use hwcode_core::{Agent, Answer, BoxFuture, Command, Driver, Fault, Link, Question, Stop, excerpt};
 use hwcode_sandbox::Scope;
 
 use crate::call::Call;
@@ -36,7 +36,7 @@ impl Cleanup {
             let performed = call.perform(&self.cloud, link, &Scope::nothing("the cleanup")).await?;
             if !performed.succeeded && is_active()? {
                 let said = [vec![performed.output], performed.notes].concat().join("\n");
-                return Ok(Some(crate::excerpt(said.trim(), 1_000)));
+                return Ok(Some(excerpt(said.trim(), 1_000)));
             }
         }
         if is_active()? {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-use hwcode_core::{Fault, PrivateField};
+use hwcode_core::{Fault, PrivateField, excerpt, one_line};
+use hwcode_sandbox::expand_home;
 use hwcode_vault::{ExposeSecret, Profile, SecretString, Zeroizing};
 use serde_json::{Map, Value};
 
@@ -124,15 +125,15 @@ fn build(
         let example = &provider.access().region;
         return Err(Fault::usage("the region is not a region's name").hint(format!("write it as in {example}")));
     }
-    let label = label.split_whitespace().collect::<Vec<_>>().join(" ");
-    Ok(Profile::new(provider.name.into(), region.to_lowercase(), crate::excerpt(&label, 60), fields))
+    let label = one_line(&label);
+    Ok(Profile::new(provider.name.into(), region.to_lowercase(), excerpt(&label, 60), fields))
 }
 
 /// The key, and those of its parts that are needed or must be redacted on their own.
 fn service_account(field: &CredentialField, given: &str, home: &Path) -> Result<Vec<(String, SecretString)>, Fault> {
     let mut text = Zeroizing::new(given.to_owned());
     if !given.starts_with('{') {
-        let path = given.strip_prefix("~/").map_or_else(|| given.into(), |rest| home.join(rest));
+        let path = expand_home(Path::new(given), home);
         text.clear();
         let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_KEY_FILE).read_to_string(&mut text));
         read.map_err(|error| Fault::usage("cannot read the key file").cause(error).hint("check its path"))?;

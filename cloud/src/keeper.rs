@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hwcode_core::{BoxFuture, Fault, Link, PrivateField};
+use hwcode_core::{BoxFuture, Fault, Link, PrivateField, off_thread};
 use hwcode_vault::{ExposeSecret, SHORTEST_PASSWORD, SecretString, Vault, VaultError, Zeroizing};
 
 pub const PASSWORD_FILE_VARIABLE: &str = "HWCODE_VAULT_PASSWORD_FILE";
@@ -92,8 +92,7 @@ impl Keeper {
         password: SecretString,
     ) -> Result<Result<Vault, VaultError>, Fault> {
         let path = self.path.clone();
-        let work = tokio::task::spawn_blocking(move || open(&path, &password));
-        work.await.map_err(|crash| Fault::new("cannot unlock the vault").cause(crash))
+        off_thread(move || Ok(open(&path, &password))).await
     }
 }
 

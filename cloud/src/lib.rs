@@ -29,6 +29,7 @@ pub use cleanup::{Cleanup, note_what_is_left};
 pub use cloud::{Cloud, Host};
 pub use command::{Class, Classification, classify, shown};
 pub use entering::{first_line, profile_fields, profile_from_answers, profile_from_text, profile_line};
+use hwcode_core::excerpt;
 pub use keeper::{Ask, Keeper, PASSWORD_FILE_VARIABLE, new_password, vault_fault};
 pub use ledger::{Change, Connection, Ledger, Outcome, Record, Resource};
 pub use room::{Room, sweep};
@@ -36,11 +37,6 @@ pub use secrets::{Secrets, forget_logins, handle, handles_in};
 pub use settings::CloudSettings;
 pub use tool::REMAINING_CHANGES;
 pub use workflow::{artifacts_folder, register, write_artifact};
-
-/// The start of a text, marked if there is more.
-fn excerpt(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
-}
 
 /// A fault as the model is told of it.
 pub fn told(fault: hwcode_core::Fault) -> String {

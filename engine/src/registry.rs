@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use hwcode_core::{BoxFuture, Fault, Link, Tool};
-use hwcode_guard::{MCP, covers_tool};
+use hwcode_core::{BoxFuture, Fault, Link, Tool, did_you_mean};
+use hwcode_guard::{FINISH, MCP, covers_tool};
 use serde_json::Value;
 
 use crate::definition::{Check, Test};
 use crate::project_tests::ProjectTests;
-use crate::{RunView, Site, Values, did_you_mean};
+use crate::{RunView, Site, Values};
 
 /// A check that a workflow uses by name: `- NAME`, or `- NAME: ARGUMENTS`.
 pub trait NamedCheck: Send + Sync {
@@ -111,7 +111,7 @@ impl Registry {
     /// Knows the names and classes of `tools`, and the engine's own checks.
     pub fn new(tools: &[Arc<dyn Tool>]) -> Self {
         let mut registry = Self {
-            tools: vec![crate::runner::FINISH.to_owned()],
+            tools: vec![FINISH.to_owned()],
             abilities: Vec::new(),
             checks: vec![Arc::new(ProjectTests)],
             sources: Vec::new(),

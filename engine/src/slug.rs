@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use hwcode_core::{Catalog, Entry};
+use hwcode_core::{Catalog, Entry, excerpt};
 
 use crate::definition::Work;
 use crate::{Event, Values, Workflow, template};
@@ -14,7 +14,7 @@ const LONGEST: usize = 48;
 
 /// Letters and digits of any script, in lower case, with `-` between words.
 fn slugify(request: &str) -> String {
-    let lower = crate::excerpt(request.trim_start(), 1_000).to_lowercase();
+    let lower = excerpt(request.trim_start(), 1_000).to_lowercase();
     let mut slug = String::new();
     for word in lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         let room = LONGEST.saturating_sub(slug.chars().count() + 1);

@@ -4,13 +4,12 @@
 use std::io;
 use std::sync::LazyLock;
 
+use hwcode_core::{did_you_mean, excerpt};
 use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, ValueKind};
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value, filters, tests};
 use serde::Serialize;
-
-use crate::definition::did_you_mean;
 
 pub(crate) const FUEL: u64 = 200_000;
 /// What one trial costs besides its steps, so that a file has at most 200.
@@ -117,7 +116,7 @@ fn explain(error: &Error, source: &str) -> String {
     match (error.kind(), error.detail()) {
         (ErrorKind::OutOfFuel, _) => "it takes too many steps: use fewer nested loops".into(),
         (ErrorKind::WriteFailure, _) => TOO_LARGE.into(),
-        (ErrorKind::UndefinedError, _) => format!("`{}` has no value yet", crate::excerpt(place, 80)),
+        (ErrorKind::UndefinedError, _) => format!("`{}` has no value yet", excerpt(place, 80)),
         (kind, detail) => detail.map_or_else(|| kind.to_string(), str::to_owned),
     }
 }

@@ -1,6 +1,6 @@
 //! Fits a lesson into what is known: a repeat reinforces, a safe revision replaces, and a doubt waits for the user.
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, is_unseen};
 use hwcode_guard::{Redactor, mask_passwords};
 use serde::Serialize;
 
@@ -57,7 +57,7 @@ impl std::fmt::Display for Learned {
 impl Lesson {
     /// A rule that the user asked for.
     pub fn told(text: &str, scope: Scope, source: Source, redactor: &Redactor) -> Result<Self, String> {
-        let text = one_line(text);
+        let text = visible_line(text);
         if Terms::of(&text) == Terms::default() {
             return Err("the rule says nothing".to_owned());
         } else if text.len() > LONGEST_RULE {
@@ -86,8 +86,7 @@ impl Lesson {
 }
 
 /// So that a rule cannot pass for more of the prompt than its own line, nor hide part of itself from the user.
-pub(crate) fn one_line(text: &str) -> String {
-    let is_unseen = |c: char| matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
+pub(crate) fn visible_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control() || is_unseen(c));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

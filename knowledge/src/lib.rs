@@ -33,10 +33,3 @@ pub use review::{Report, Reviewer, Sessions, Spent, review};
 pub use settings::KnowledgeSettings;
 pub use store::{Edition, Store};
 pub use worker::{Access, work};
-
-use hwcode_core::Fault;
-
-/// Runs file work off the thread that the sessions share.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Fault> + Send + 'static) -> Result<T, Fault> {
-    tokio::task::spawn_blocking(work).await.map_err(|crash| Fault::new("work on knowledge stopped").cause(crash))?
-}

@@ -4,6 +4,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use hwcode_core::one_line;
+
 const FILLERS: &str = "a about after all also always am an and any are as at be been before but by can could did do \
     does each every for from get had has have here how i if in into is it its just let ll m make me must my no now of \
     on only or our please project re remember repo repository s should so than that the their them then there these \
@@ -43,7 +45,7 @@ fn folded(text: &str) -> String {
 
 /// Text as it is compared for an exact repeat or a quotation.
 pub fn plain(text: &str) -> String {
-    folded(text).split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(['.', '!', '。']).to_owned()
+    one_line(&folded(text)).trim_end_matches(['.', '!', '。']).to_owned()
 }
 
 fn words(folded: &str) -> impl Iterator<Item = &str> {

@@ -1,6 +1,8 @@
 //! The agent's two tools: one loads topics, and one keeps a rule that the user has just asked for.
 
-use hwcode_core::{Action, BoxFuture, Output, Permit, Preview, Question, Tool, Workspace, parse_arguments, tool_spec};
+use hwcode_core::{
+    Action, BoxFuture, Output, Permit, Preview, Question, Tool, Workspace, off_thread, parse_arguments, tool_spec,
+};
 use hwcode_guard::Effect;
 use hwcode_model::ToolSpec;
 use jiff::Timestamp;
@@ -10,7 +12,7 @@ use serde_json::{Value, json};
 use crate::learn::Lesson;
 use crate::review::{Transcript, is_about_the_user, rule_follows_from};
 use crate::terms::Terms;
-use crate::{Knowledge, Known, Scope, Source, Store, blocking, terms};
+use crate::{Knowledge, Known, Scope, Source, Store, terms};
 
 pub const LOOKUP: &str = "hwcode_knowledge_lookup";
 const LOADED_TOPICS: usize = 3;
@@ -52,7 +54,7 @@ impl Action for Search {
 
     fn run(self: Box<Self>, _: Workspace, _: Permit) -> BoxFuture<'static, Result<Output, String>> {
         Box::pin(async move {
-            let hits = blocking(move || self.known.lookup(&self.query, LOADED_TOPICS)).await;
+            let hits = off_thread(move || self.known.lookup(&self.query, LOADED_TOPICS)).await;
             let hits = hits.map_err(|fault| format!("No lookup: {fault}."))?;
             let notes: String =
                 hits.iter().map(|hit| format!("\n\n## {} [{}]\n{}", hit.body.title, hit.id, hit.body.text)).collect();
@@ -137,6 +139,6 @@ impl Action for Keep {
             let learned = draft.learn(self.lesson)?;
             draft.publish(change, None).map(|()| Output::text(learned.to_string()))
         };
-        Box::pin(async { blocking(keep).await.map_err(|fault| format!("Not remembered: {fault}.")) })
+        Box::pin(async { off_thread(keep).await.map_err(|fault| format!("Not remembered: {fault}.")) })
     }
 }

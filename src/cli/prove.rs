@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hwcode_core::{Entry, Fault, Log, Record, snapshot_store};
+use hwcode_core::{Entry, Fault, Log, Record, counted, snapshot_fault, snapshot_store, some_of};
 use hwcode_engine::definition::Test;
-use hwcode_engine::{Run, counted, some_of, test_command};
+use hwcode_engine::{Run, test_command};
 use hwcode_evals::sessions::{CheckRun, Stats};
 use hwcode_proof::{Bench, Claim, Proof, State, TestFiles, claim_of_run, markdown_cell, prove};
 use hwcode_sandbox::{Globs, Restraints};
-use hwcode_snapshot::{SnapshotError, Store, TreeId};
+use hwcode_snapshot::{Store, TreeId};
 use serde_json::json;
 
 use super::Status;
@@ -77,7 +77,7 @@ impl TrialOptions {
         });
         Ok(Bench {
             terminal,
-            now: store.capture().map_err(unreadable)?,
+            now: store.capture().map_err(snapshot_fault)?,
             store: Arc::new(store),
             project: root.to_owned(),
             network: launcher.settings.sandbox.network,
@@ -88,10 +88,6 @@ impl TrialOptions {
             keeps_trees: false,
         })
     }
-}
-
-fn unreadable(error: SnapshotError) -> Fault {
-    Fault::new("cannot compare the project's files").cause(&error).maybe_hint(error.hint())
 }
 
 pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
@@ -117,7 +113,7 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
         return Ok(Status::Interrupted);
     }
 
-    let changed = bench.store.changes(&start, &bench.now).map_err(unreadable)?.len();
+    let changed = bench.store.changes(&start, &bench.now).map_err(snapshot_fault)?.len();
     let carried: Vec<String> = files.all().cloned().collect();
     if args.trial.json {
         text::json(

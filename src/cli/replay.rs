@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use hwcode_core::{Fault, Header, MAIN, builtin_tools};
-use hwcode_engine::counted;
+use hwcode_core::{Fault, Header, MAIN, builtin_tools, counted};
 use hwcode_evals::replay::{Cassette, Difference, Project, Replayed, Today, replay};
 use hwcode_sandbox::Sandbox;
 

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use std::fmt::Write as _;
 
-use hwcode_core::Question;
-use hwcode_engine::{RunView, Shown, Standing, Status, counted, some_of};
+use hwcode_core::{Question, counted, some_of};
+use hwcode_engine::{RunView, Shown, Standing, Status};
 
 use super::text::{clipped, table};
 

@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
+use hwcode_sandbox::expand_home;
 
 const FOLDER: &str = ".hwcode";
 const SETTINGS: &str = "config.toml";
@@ -29,7 +30,7 @@ impl Places {
             home.ok_or_else(|| Fault::usage("cannot find your home folder").hint("set HOME to its full path"))?;
         let state = match std::env::var_os("HWCODE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from) {
             // A tilde arrives unexpanded from CI and service files.
-            Some(folder) => folder.strip_prefix("~").map_or_else(|_| cwd.join(&folder), |rest| home.join(rest)),
+            Some(folder) => cwd.join(expand_home(&folder, &home)),
             None => home.join(FOLDER),
         };
         Ok(Places::new(home, state, cwd))

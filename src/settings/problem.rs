@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, nearest};
 use hwcode_engine::{Invalid, Problem};
 
 pub const MOST_SHOWN: usize = 20;
@@ -25,9 +25,8 @@ fn without_keys(text: &str) -> String {
 
 /// `known` pairs what is compared with what is shown.
 pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = (&'a str, &'a str)>) -> Option<String> {
-    let name: String = name.chars().take(100).collect::<String>().to_lowercase();
-    let scored = known.into_iter().map(|(candidate, shown)| (strsim::osa_distance(&name, candidate), shown));
-    let (_, nearest) =
-        scored.filter(|(distance, shown)| *distance <= name.len().div_ceil(3) && !shown.is_empty()).min()?;
-    Some(format!("did you mean `{nearest}`?"))
+    let (compared, shown): (Vec<_>, Vec<_>) = known.into_iter().filter(|(_, shown)| !shown.is_empty()).unzip();
+    let meant = nearest(name, &compared)?;
+    let alike = compared.iter().zip(shown).filter(|(candidate, _)| **candidate == meant);
+    alike.map(|(_, shown)| shown).min().map(|shown| format!("did you mean `{shown}`?"))
 }

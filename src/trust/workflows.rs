@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hwcode_core::Fault;
 use hwcode_engine::definition::{Origin, Phase, Test, Work};
 use hwcode_engine::{Library, Workflow};
-use hwcode_guard::{Ceiling, Preset, harm_in};
+use hwcode_guard::{Ceiling, FINISH, Preset, harm_in};
 
 use super::HOW;
 use super::review::Request;
@@ -139,7 +139,7 @@ fn asks_of(phase: &Phase, preset: Preset) -> impl Iterator<Item = String> {
 
 /// Listing any other tool, such as one that uses credentials, gives a phase more than it has by default.
 fn is_plain_tool(name: &str) -> bool {
-    ["finish", "agent", "skill", "web_fetch", "web_search", "browser", "mcp"].contains(&name)
+    [FINISH, "agent", "skill", "web_fetch", "web_search", "browser", "mcp"].contains(&name)
         || hwcode_core::builtin_tools().iter().any(|tool| tool.spec().name == name || tool.classes().contains(&name))
 }
 

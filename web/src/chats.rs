@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hwcode_core::{
-    Agent, Catalog, Command, Entry, Fault, Header, Log, MAIN, Prompt, Record, Setup, Summary, encode_image, image_type,
+    Agent, Catalog, Command, Entry, Fault, Header, Log, MAIN, Prompt, Record, Setup, Summary, encode_image, excerpt,
+    image_type,
 };
-use hwcode_engine::excerpt;
 use hwcode_guard::Safeguards;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hwcode_core::{
-    Action, BoxFuture, Fault, Output, Permit, Tool, Workspace, encode_image, image_type, parse_arguments, tool_spec,
+    Action, BoxFuture, Fault, Output, Permit, Tool, Workspace, encode_image, excerpt, image_type, parse_arguments,
+    tool_spec,
 };
-use hwcode_engine::excerpt;
 use hwcode_guard::{Effect, ExposeSecret, SecretString};
 use hwcode_model::http::{body_within, client_for, root_cause};
 use hwcode_model::{Dollars, Image, Meter, ToolSpec, Usage};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use hwcode_core::{Answer, Command, Fault, Question};
+use hwcode_core::{Answer, Command, Fault, Question, off_thread};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
@@ -98,8 +98,4 @@ async fn chat(
     };
     app.chats.carry_on(&room, command)?;
     Ok(Response::json(&json!({ "id": id })))
-}
-
-async fn off_thread(work: impl FnOnce() -> Result<Value, Fault> + Send + 'static) -> Result<Value, Fault> {
-    tokio::task::spawn_blocking(work).await.map_err(|crash| Fault::new("cannot read the runs").cause(crash))?
 }

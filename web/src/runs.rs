@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use hwcode_authoring::graph;
 use hwcode_authoring::report::Report;
-use hwcode_core::{Catalog, Entry, Fault, Header, Log, plain_text, snapshot_store};
-use hwcode_engine::{Event, Run, RunView, excerpt};
+use hwcode_core::{Catalog, Entry, Fault, Header, Log, excerpt, plain_text, snapshot_store};
+use hwcode_engine::{Event, Run, RunView};
 use hwcode_guard::Redactor;
 use hwcode_snapshot::{Store, TreeId};
 use serde_json::{Value, json};

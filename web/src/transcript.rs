@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use hwcode_core::{Entry, Fault, Kinds, Origin, Record, State, ToolResult, ToolStatus, standing, subject_of};
-use hwcode_engine::excerpt;
+use hwcode_core::{Entry, Fault, Kinds, Origin, Record, State, ToolResult, ToolStatus, excerpt, standing, subject_of};
 use hwcode_model::{Image, ToolCall};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use hwcode_core::Fault;
+use hwcode_core::{Fault, did_you_mean};
 use hwcode_model::{
     CancellationToken, Conversation, Link, Message, Model, ModelError, ModelSettings, Models, SecretString, base_url,
     list_models, save_models,
@@ -258,9 +258,8 @@ impl Flow<'_> {
             // A server with one model answers to any name.
             (Some(wanted), _) if models.contains_key(&wanted) || names.len() == 1 => Ok(wanted),
             (Some(wanted), _) => {
-                let nearest = names.iter().min_by_key(|name| strsim::levenshtein(name, &wanted));
-                let hint = nearest.map(|name| format!("did you mean `{name}`?"));
-                Err(Fault::usage(format!("the server does not offer the model `{wanted}`")).maybe_hint(hint).into())
+                let hint = did_you_mean(&wanted, &names);
+                Err(Fault::usage(format!("the server does not offer the model `{wanted}`")).hint(hint).into())
             }
             (None, [only]) => Ok((*only).clone()),
             (None, _) if !self.person.is_present() || self.given.token.is_some() && earlier.is_some() => {

@@ -24,11 +24,6 @@ pub fn start_of(text: &str, bytes: usize) -> &str {
     start.rfind('\n').filter(|end| *end > bytes / 2).map_or(start, |end| &start[..=end])
 }
 
-pub fn one_line(text: &str, bytes: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    if line.len() <= bytes { line } else { format!("{}…", start_of(&line, bytes)) }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

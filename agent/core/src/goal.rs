@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
-use hwcode_guard::Effect;
+use hwcode_guard::FINISH;
 use hwcode_model::ToolSpec;
 use hwcode_sandbox::{Exit, Request};
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use crate::agent::clip;
 use crate::{
-    Action, Agent, Command, Driver, Entry, Fact, Fault, Kinds, Limit, Limits, Output, Pause, Permit, Prompt, Spend,
-    Stop, Tool, Workspace, parse_arguments, tool_spec,
+    Action, Agent, Command, Driver, Entry, Fact, Fault, Kinds, Limit, Limits, Output, Pause, Prompt, Spend, Stop, Tool,
+    Workspace, parse_arguments, tool_spec,
 };
 
 const GO_ON: &str = "The goal still stands. Carry on; when all of it is met, call `finish`.";
@@ -190,7 +190,7 @@ impl Tool for Finish {
             "summary": { "type": "string", "description": "What you did and how you checked it" },
             "blocked": { "type": "boolean", "description": "True to give up, if only the user can get further" },
         });
-        tool_spec("finish", "Say that the goal is met. Its checks then run.", &["summary"], properties)
+        tool_spec(FINISH, "Say that the goal is met. Its checks then run.", &["summary"], properties)
     }
 
     fn is_repeatable(&self) -> bool {
@@ -199,16 +199,7 @@ impl Tool for Finish {
 
     fn prepare(&self, arguments: Value, workspace: &Workspace) -> Result<Box<dyn Action>, String> {
         let claim: Claim = parse_arguments(arguments)?;
-        Ok(Box::new(Claim { summary: workspace.redactor.redact(&claim.summary).into_owned(), ..claim }))
-    }
-}
-
-impl Action for Claim {
-    fn effects(&self) -> Vec<Effect> {
-        Vec::new()
-    }
-
-    fn run(self: Box<Self>, _: Workspace, _: Permit) -> BoxFuture<'static, Result<Output, String>> {
-        Box::pin(async move { Ok(Output::text("Noted.").with(Fact::Finished(json!(self)))) })
+        let claim = Claim { summary: workspace.redactor.redact(&claim.summary).into_owned(), ..claim };
+        Ok(Box::new(Output::text("Noted.").with(Fact::Finished(json!(claim)))))
     }
 }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::agent::Context;
-use crate::{Catalog, Entry, Fault, Header, Log, Origin, Record, State, snapshot_store};
+use crate::{Catalog, Entry, Fault, Header, Log, Origin, Record, State, snapshot_fault, snapshot_store};
 
 /// A rewind takes back what was said and done, not the choices of how to work, nor the taint: files may hold it.
 const OUTLASTS_REWIND: [&str; 4] = ["session.tainted", "session.preset", "session.model", "session.sandbox"];
@@ -71,7 +71,7 @@ pub fn changes(state_folder: &Path, state: &State) -> Result<String, Fault> {
     let Some(first) = &state.first_tree else { return Ok(String::new()) };
     let store = snapshot_store(state_folder, &state.root);
     let diff = store.capture().and_then(|now| store.diff(first, &now, &|_| true));
-    diff.map_err(|error| Fault::new("cannot compare the project's files").cause(&error).maybe_hint(error.hint()))
+    diff.map_err(snapshot_fault)
 }
 
 /// Enough of a session to pick it from a list.

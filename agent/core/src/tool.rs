@@ -122,6 +122,17 @@ pub struct Output {
     pub facts: Vec<Fact>,
 }
 
+/// A call that touches nothing, so that its result is known once it is prepared.
+impl Action for Output {
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn run(self: Box<Self>, _: Workspace, _: Permit) -> BoxFuture<'static, Result<Output, String>> {
+        Box::pin(async { Ok(*self) })
+    }
+}
+
 impl Output {
     pub fn text(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }

@@ -32,7 +32,7 @@ pub use preset::Preset;
 pub use reach::{Range, Reach};
 pub use redact::{RedactingStream, Redactor, mask_passwords};
 pub use registries::is_public_registry;
-pub use rights::{CREDENTIALS_CLASS, Ceiling, Rights};
+pub use rights::{CREDENTIALS_CLASS, Ceiling, FINISH, Rights};
 pub use rule::Rule;
 pub use safeguards::{GuardSettings, Safeguards};
 pub use secrecy::{ExposeSecret, SecretString};

@@ -11,7 +11,7 @@ use crate::{Call, covers_tool};
 pub const CREDENTIALS_CLASS: &str = "credentials";
 
 /// A phase that could not call this tool could never end.
-pub(crate) const FINISH: &str = "finish";
+pub const FINISH: &str = "finish";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rights {

@@ -42,9 +42,12 @@ pub fn is_loopback(url: &Url) -> bool {
 
 /// The innermost cause, which is the one that a person can act on.
 pub fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
+    innermost(&error.without_url())
+}
+
+/// The outer errors only name a library's types, and may hold an address with a key in it.
+pub fn innermost(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().map(ToString::to_string).unwrap_or_default()
 }
 
 /// The body, of which no more is read once it has reached `limit`.

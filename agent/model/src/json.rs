@@ -9,7 +9,7 @@ use serde_json::Value;
 const DEEPEST: usize = 100;
 
 /// Parses `bytes`, with U+FFFD for whatever is not Unicode.
-pub(crate) fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
+pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
     let value = serde_json::from_str(&mend_surrogates(&String::from_utf8_lossy(bytes)))?;
     if depth(&value) > DEEPEST { Err(serde::de::Error::custom("it is nested too deeply")) } else { Ok(value) }
 }

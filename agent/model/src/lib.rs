@@ -36,6 +36,7 @@ pub use conversation::Conversation;
 pub use endpoint::base_url;
 pub use error::ModelError;
 pub use facts::{LARGEST_WINDOW, ModelFacts, Models};
+pub use json::parse as parse_lenient_json;
 pub use known::known_models;
 pub use link::{Adjustment, Link, Meter, Tokens};
 pub use message::{Completion, Ending, Image, Message, Opaque, Progress, Reply, ToolCall, ToolSpec, Usage};

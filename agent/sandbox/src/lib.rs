@@ -39,7 +39,7 @@ pub use error::SandboxError;
 pub use gate::{Gate, Keeper, Route};
 pub use globs::{GlobError, Globs};
 pub use helper::run_helper_if_asked;
-pub use locate::{Located, Place};
+pub use locate::{Located, Place, expand_home};
 pub use policy::{
     Backend, Exit, Host, Layer, Mode, Network, Outcome, Policy, Request, Restraints, SandboxSettings, StandIn,
     host_matches,

@@ -122,7 +122,8 @@ fn is_sink(path: &Path) -> bool {
     path.strip_prefix("/dev").is_ok_and(named)
 }
 
-pub(crate) fn expand_home(path: &Path, home: &Path) -> PathBuf {
+/// `~` and `~/…`, as a shell reads them.
+pub fn expand_home(path: &Path, home: &Path) -> PathBuf {
     path.strip_prefix("~").map_or_else(|_| path.into(), |rest| home.join(rest))
 }
 

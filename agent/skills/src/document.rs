@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use hwcode_core::one_line;
 use hwcode_core::typed::{self, Most};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -51,7 +52,7 @@ impl Document {
         let mut document = Self { name, description, origin, path, is_projects: false, fields, body };
         let first_line = || document.body.lines().next().unwrap_or_default().trim_start_matches('#');
         let description = document.text("description").unwrap_or_else(first_line);
-        document.description = description.split_whitespace().collect::<Vec<_>>().join(" ");
+        document.description = one_line(description);
         Ok(document)
     }
 

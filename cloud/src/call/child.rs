@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use hwcode_core::{Fault, Link};
+use hwcode_core::{Fault, Link, excerpt};
 use hwcode_sandbox::{Exit, Program, Stream};
 use serde_json::Value;
 
@@ -157,7 +157,7 @@ impl Cloud {
         let (cli, access) = (account.provider.cli(), account.provider.access());
         let refusal = |ran: &Captured| match ran.exit {
             Exit::TimedOut => "there was no answer in two minutes".to_owned(),
-            _ => crate::excerpt(&link.redactor.redact(ran.complaint()), 1_000),
+            _ => excerpt(&link.redactor.redact(ran.complaint()), 1_000),
         };
         let child = match Child::new(self, link, account, cli).await? {
             Ok(child) => child,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::Link;
+use hwcode_core::{Link, excerpt};
 use hwcode_sandbox::{Located, Place, Sandbox, Scope};
 
 use crate::command::{Command, Mention, Secrecy, Use};
@@ -64,7 +64,7 @@ pub(super) fn find(command: &Command, sandbox: &Sandbox, root: &Path, cwd: &Path
             // Such as `/health`, or a parameter called `/app/db`.
             (Place::Outside, Use::Perhaps) if !climbs && !real.is_file() && !command.operands.contains(&at) => continue,
             (Place::Outside, Use::Perhaps) if !climbs && !real.exists() => continue,
-            _ => return Err(format!("{} is outside the project", crate::excerpt(&named, 200))),
+            _ => return Err(format!("{} is outside the project", excerpt(&named, 200))),
         };
         locals.push(Local { at, span, named, real, used });
     }

@@ -11,6 +11,7 @@ use std::path::Path;
 pub use child::Captured;
 pub(crate) use files::put_in_project;
 use files::{Local, LocalUse};
+use hwcode_core::excerpt;
 use hwcode_guard::Effect;
 use hwcode_sandbox::Sandbox;
 pub(crate) use perform::Performed;
@@ -73,9 +74,8 @@ impl Call {
 
     /// The command with all that it reads, so that a yes holds for those bytes.
     pub fn describe(&self) -> String {
-        let commented = |text: &str| {
-            crate::excerpt(text, SHOWN_OF_A_FILE).lines().map(|line| format!("\n#   {line}")).collect::<String>()
-        };
+        let commented =
+            |text: &str| excerpt(text, SHOWN_OF_A_FILE).lines().map(|line| format!("\n#   {line}")).collect::<String>();
         let mut text = shown(&self.command.argv);
         for local in &self.locals {
             if let LocalUse::Copied(bytes) | LocalUse::Read(Some(bytes)) = &local.used {

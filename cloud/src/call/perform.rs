@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hwcode_core::{FailedTry, Fault, Link};
+use hwcode_core::{FailedTry, Fault, Link, excerpt};
 use hwcode_sandbox::{Exit, Scope};
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use crate::catalog::Grammar;
 use crate::command::{Command, Secrecy};
 use crate::ledger::{Evidence, made_by, reported_gone, targets};
 use crate::secrets::KUBECONFIG;
-use crate::{Class, Cloud, Connection, Ledger, Outcome, PROVIDERS, Provider, Record, Room, Secrets, excerpt, shown};
+use crate::{Class, Cloud, Connection, Ledger, Outcome, PROVIDERS, Provider, Record, Room, Secrets, shown};
 
 const MOST_EVIDENCE: usize = 256 * 1024;
 const MOST_NOTES: usize = 20;

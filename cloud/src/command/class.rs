@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use hwcode_core::excerpt;
 use serde::{Deserialize, Serialize};
 
 use super::{Command, Use};
@@ -76,7 +77,7 @@ impl Command {
             let refused = self.cli.refused_flags.iter().find(|(_, names)| self.is_among(flag, names));
             let is_address = self.value(flag).is_some_and(|value| value.contains("://"));
             if let Some((does, _)) = refused.filter(|_| is_address || !self.cli.allowed_flags.has(&flag.name)) {
-                return Err(format!("`{}` {does}", crate::excerpt(&flag.name, 60)));
+                return Err(format!("`{}` {does}", excerpt(&flag.name, 60)));
             }
             // A region becomes part of a host name.
             let is_name = |value: &str| value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
@@ -96,7 +97,7 @@ impl Command {
             && self.verb_and_object().0 != "mv";
         Ok(match rule {
             Some(rule) if rule.class == Class::Refused && !self.name.is_empty() => {
-                return Err(format!("`{} {}` {}", self.cli.program, crate::excerpt(&self.name, 60), rule.because));
+                return Err(format!("`{} {}` {}", self.cli.program, excerpt(&self.name, 60), rule.because));
             }
             _ if self.asks_for_help() && !self.cli.without_keys => (Class::Read, "it prints help".into()),
             _ if is_download => (Class::Read, "it only downloads".into()),
@@ -129,7 +130,7 @@ impl Command {
                 (Class::Unknown, "one of its flags may delete something".into())
             }
             () if VERBS.change.has(verb) => (Class::Change, "it changes the account".into()),
-            () => (Class::Unknown, format!("what `{}` does is not known", crate::excerpt(verb, 40))),
+            () => (Class::Unknown, format!("what `{}` does is not known", excerpt(verb, 40))),
         }
     }
 

@@ -3,6 +3,8 @@
 mod class;
 mod paths;
 
+use hwcode_core::excerpt;
+
 pub(crate) use class::Secrecy;
 pub use class::{Class, Classification, classify};
 pub(crate) use paths::{Mention, Use};
@@ -41,7 +43,7 @@ impl Command {
         let program = argv.first().map_or("", String::as_str);
         let cli = catalog::cli(program).ok_or_else(|| {
             let known = DESCRIPTIONS.map(|(name, _)| name).join(", ");
-            format!("`{}` is not a cloud CLI; the first argument is one of {known}", crate::excerpt(program, 60))
+            format!("`{}` is not a cloud CLI; the first argument is one of {known}", excerpt(program, 60))
         })?;
         if argv.len() > MOST_ARGUMENTS || argv.iter().any(|word| word.len() > LONGEST_ARGUMENT || word.contains('\0')) {
             return Err("the arguments are too many, too long or hold a NUL; put long values in a file".into());
@@ -170,7 +172,7 @@ fn flag_at(cli: &Cli, argv: &[String], at: usize) -> Result<Option<Flag>, String
         None => (word, None),
     };
     if !name.starts_with("--") && name.len() > 2 {
-        let word = crate::excerpt(word, 40);
+        let word = excerpt(word, 40);
         return Err(format!("`{word}` joins short flags; write each on its own, and a value as --flag=VALUE"));
     }
     let next = argv.get(at + 1).filter(|next| !is_flag(next) || next.starts_with("---")).map(|_| (at + 1, 0));

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use hwcode_core::excerpt;
+
 use super::{Command, Flag};
 use crate::catalog::{Grammar, Marker};
 
@@ -51,7 +53,7 @@ impl Command {
             let path = &self.argv[*at][span.clone()];
             // The CLI would expand these to its private home, or to its keys.
             if path.starts_with('~') || (*used == Use::Inlined && path.contains('$')) {
-                return Err(format!("{} is outside the project", crate::excerpt(path, 80)));
+                return Err(format!("{} is outside the project", excerpt(path, 80)));
             }
         }
         Ok(found)

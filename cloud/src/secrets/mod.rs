@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use hwcode_core::{Fault, Link};
+use hwcode_core::{Fault, Link, excerpt};
 use hwcode_guard::Redactor;
 use hwcode_vault::{Vault, Zeroizing, random};
 use indexmap::IndexMap;
@@ -116,7 +116,7 @@ impl Secrets {
         let mut filled = Zeroizing::new(pieces.next().unwrap_or_default().to_owned());
         for piece in pieces {
             let (name, rest) = piece.split_once(CLOSING).unwrap_or((piece, ""));
-            let unknown = || Fault::new(format!("there is no secret `{}`", crate::excerpt(name, 60)));
+            let unknown = || Fault::new(format!("there is no secret `{}`", excerpt(name, 60)));
             let value = self.value(name).ok_or_else(unknown)?;
             let quoted = Zeroizing::new(serde_json::Value::from(value).to_string());
             filled.extend([if is_json { &quoted[1..quoted.len() - 1] } else { value }, rest]);

@@ -24,8 +24,8 @@ pub(crate) fn how_to_settle(tool: &str, change: usize) -> String {
 
 pub(super) fn prepare(argv: &[String], ledger: &Ledger) -> Result<Box<dyn Action>, String> {
     match argv {
-        [] => Ok(Box::new(Show(describe(ledger)))),
-        [verb] if verb == "list" || verb == "show" => Ok(Box::new(Show(describe(ledger)))),
+        [] => Ok(Box::new(Output::text(describe(ledger)))),
+        [verb] if verb == "list" || verb == "show" => Ok(Box::new(Output::text(describe(ledger)))),
         [verb, number, word, ids @ ..] if verb == "settle" && (word == "done" || word == "not-done") => {
             Ok(Box::new(settle(number, (word == "done").then_some(ids), ledger)?))
         }
@@ -47,18 +47,6 @@ fn describe(ledger: &Ledger) -> String {
     );
     lines.extend(ledger.handles.iter().map(|name| format!("Secret: {}", handle(name))));
     lines.join("\n")
-}
-
-struct Show(String);
-
-impl Action for Show {
-    fn effects(&self) -> Vec<Effect> {
-        Vec::new()
-    }
-
-    fn run(self: Box<Self>, _: Workspace, _: Permit) -> BoxFuture<'static, Result<Output, String>> {
-        Box::pin(async { Ok(Output::text(self.0)) })
-    }
 }
 
 struct Settle {

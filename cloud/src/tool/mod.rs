@@ -6,7 +6,7 @@ mod secret;
 use std::sync::Arc;
 
 use hwcode_core::{
-    Action, BoxFuture, Fact, Link, Output, Permit, Preview, Tool, Workspace, parse_arguments, tool_spec,
+    Action, BoxFuture, Fact, Link, Output, Permit, Preview, Tool, Workspace, excerpt, parse_arguments, tool_spec,
 };
 use hwcode_guard::{Asking, CREDENTIALS_CLASS, Effect, Remote};
 use hwcode_model::ToolSpec;
@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::call::{Call, Performed};
-use crate::{Class, Cloud, Ledger, Outcome, excerpt, handle, told, write_artifact};
+use crate::{Class, Cloud, Ledger, Outcome, handle, told, write_artifact};
 
 const DESCRIPTION: &str = "Run the cloud provider's CLI, kubectl, helm or docker with the account's credentials, which \
     the shell does not have. There is no shell: one argument per item. Reads run at once; the user approves changes. \

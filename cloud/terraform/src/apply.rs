@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hwcode_cloud::{Class, Outcome, Resource};
-use hwcode_core::{FailedTry, Fault, Link};
+use hwcode_core::{FailedTry, Fault, Link, excerpt};
 use serde_json::Value;
 
 use crate::hidden::{Hidden, SENSITIVE};
@@ -118,7 +118,7 @@ impl Apply<'_> {
             && !is_overtaken
             && !plan.request.destroy
             && !BLAMELESS.iter().any(|it| log.contains(it));
-        let outcome = Outcome::Failed { cause: hwcode_engine::excerpt(&cause, 1_000), counts };
+        let outcome = Outcome::Failed { cause: excerpt(&cause, 1_000), counts };
         self.end(outcome, counts.then(|| approach(&log)), lines, created, removed).await
     }
 
@@ -168,9 +168,7 @@ impl Apply<'_> {
             String::new()
         };
         let finished = hwcode_cloud::Record::ChangeFinished { change: self.change, outcome, created, removed };
-        lines.extend(
-            finished.headline().map(|it| format!("Ledger: {}", hwcode_engine::excerpt(&it.replace('\n', "; "), 8_000))),
-        );
+        lines.extend(finished.headline().map(|it| format!("Ledger: {}", excerpt(&it.replace('\n', "; "), 8_000))));
         lines.retain(|line| !line.is_empty());
         let report = lines.join("\n");
         self.link.record(&Record::ApplyEnded { report: report.clone(), succeeded, failed_at: failed_at.clone() })?;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use hwcode_engine::excerpt;
+use hwcode_core::excerpt;
 use serde_json::Value;
 
 use crate::state::resources_in;

@@ -27,7 +27,7 @@ use std::sync::Arc;
 pub use bundle::{Bundle, Bundles, Metadata};
 pub use destroy::Destroy;
 use hwcode_cloud::{Cloud, Secrets};
-use hwcode_core::{Fault, Link};
+use hwcode_core::{Fault, Link, excerpt};
 pub use job::{inspect, sweep};
 pub use manifest::{Exclusion, Manifest};
 pub use policy::{Fetched, Finding, Policy, Report, Rule};
@@ -94,5 +94,5 @@ impl Terraform {
 /// Terraform says what went wrong at the end.
 fn last_lines(log: &str) -> String {
     let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).collect();
-    hwcode_engine::excerpt(&lines[lines.len().saturating_sub(60)..].join("\n"), 12_000)
+    excerpt(&lines[lines.len().saturating_sub(60)..].join("\n"), 12_000)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use hwcode_cloud::Ledger;
-use hwcode_core::{Entry, Fault, Kinds, Link};
+use hwcode_core::{Entry, Fault, Kinds, Link, some_of};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -92,11 +92,7 @@ impl Plan {
     pub fn describe(&self) -> String {
         let Self { actor, backend, files, manifest, digest, .. } = self;
         let left_out: Vec<_> = self.left_out.iter().map(|it| format!("{} ({})", it.path, it.reason)).collect();
-        let left_out = if left_out.is_empty() {
-            String::new()
-        } else {
-            format!("left out  {}\n", hwcode_engine::some_of(&left_out))
-        };
+        let left_out = if left_out.is_empty() { String::new() } else { format!("left out  {}\n", some_of(&left_out)) };
         let (program, version) = (&self.folder.program, &self.program_version);
         format!(
             "{program} {version} on {actor}\nstate     {backend}\nmanifest  sha256 {manifest} ({files} files of {:?})\n\

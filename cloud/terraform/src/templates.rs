@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use hwcode_cloud::{artifacts_folder, write_artifact};
-use hwcode_core::{Fault, Link};
-use hwcode_engine::{Run, RunView, some_of};
+use hwcode_core::{Fault, Link, some_of};
+use hwcode_engine::{Run, RunView};
 use serde_json::Value;
 
 use crate::plan::MANIFEST_COPY;

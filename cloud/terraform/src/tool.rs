@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use hwcode_cloud::{REMAINING_CHANGES, told};
 use hwcode_core::{
-    Action, BoxFuture, Fact, Fault, Output, Permit, Preview, Tool, Workspace, parse_arguments, tool_spec,
+    Action, BoxFuture, Fact, Fault, Output, Permit, Preview, Tool, Workspace, excerpt, parse_arguments, tool_spec,
 };
-use hwcode_engine::excerpt;
 use hwcode_guard::{Asking, CREDENTIALS_CLASS, Effect, Remote};
 use hwcode_model::ToolSpec;
 use serde::Deserialize;
@@ -74,7 +73,7 @@ impl Tool for TerraformTool {
             }
             (_, Some(plan), _) => (plan, None),
             (.., Some(report)) => {
-                return Ok(Box::new(Retelling(format!("That plan has had its one apply.\n{report}"))));
+                return Ok(Box::new(Output::text(format!("That plan has had its one apply.\n{report}"))));
             }
             _ => return Err("Not run: there is no plan to apply. Call `plan` first.".into()),
         };
@@ -159,17 +158,5 @@ impl Action for Applying {
                 }
             }
         })
-    }
-}
-
-struct Retelling(String);
-
-impl Action for Retelling {
-    fn effects(&self) -> Vec<Effect> {
-        Vec::new()
-    }
-
-    fn run(self: Box<Self>, _: Workspace, _: Permit) -> BoxFuture<'static, Result<Output, String>> {
-        Box::pin(async { Ok(Output::text(self.0)) })
     }
 }

@@ -1,12 +1,12 @@
 //! A workflow as a picture: for the terminal, or as Mermaid or DOT.
 
+use hwcode_core::one_line;
 use hwcode_engine::Workflow;
 use hwcode_engine::analysis::{Edge, Flow, Way};
 use hwcode_engine::definition::Phase;
 use serde_json::{Value, json};
 
 use crate::explain::worker;
-use crate::markup::one_line;
 
 /// `agent, 2 checks, gate`
 fn outline(phase: &Phase) -> String {

@@ -1,5 +1,7 @@
 //! One document as Markdown, as a page of HTML or as plain text. Whatever a block holds stays text.
 
+use hwcode_core::one_line;
+
 pub enum Block {
     Heading(usize, String),
     Text(String),
@@ -19,10 +21,6 @@ p { white-space: pre-wrap }
 pre { background: #8881; padding: .8rem; overflow-x: auto; font-size: 13px }
 ins { background: #2a43; text-decoration: none }
 del { background: #e333; text-decoration: none }";
-
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
 
 /// For HTML and XML, in text and in attributes. XML has no way to write most control characters.
 pub fn escaped(text: &str) -> String {

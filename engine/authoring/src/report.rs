@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use hwcode_core::{Fault, Log, Record, snapshot_store};
-use hwcode_engine::{CheckResult, Event, Run, RunView, excerpt};
+use hwcode_core::{Fault, Log, Record, excerpt, snapshot_store, some_of};
+use hwcode_engine::{CheckResult, Event, Run, RunView};
 use hwcode_guard::Redactor;
 use hwcode_model::{Models, Usage, cost};
 use hwcode_snapshot::TreeId;
@@ -109,7 +109,7 @@ impl Report {
             ("Path", names.join(" → ")),
             ("Started", format!("{:.0}", run.started)),
             ("Sandbox", run.sandbox.clone().unwrap_or_default()),
-            ("Changed", hwcode_engine::some_of(&run.changed)),
+            ("Changed", some_of(&run.changed)),
         ];
         let facts = facts.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}: {value}"));
         let mut blocks =

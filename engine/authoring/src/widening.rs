@@ -1,12 +1,12 @@
 //! What one version of a workflow allows that an earlier one did not. Where that cannot be decided, it is reported.
 
+use hwcode_core::{one_line, some_of};
 use hwcode_engine::analysis::{Overlaps, Prover, host_covers, narrowest_scope, widest_scope};
 use hwcode_engine::definition::{Budget, Earlier, Gate, Phase, Work};
-use hwcode_engine::{Registry, Workflow, some_of};
+use hwcode_engine::{Registry, Workflow};
 use hwcode_guard::{Ceiling, MCP, covers_tool};
 
 use crate::explain::{reach, secrets};
-use crate::markup::one_line;
 
 pub(crate) fn widenings(old: Option<&Workflow>, new: &Workflow, registry: &Registry) -> Vec<String> {
     let (mut all, mut overlaps, nothing) = (Vec::new(), Overlaps::default(), Phase::default());

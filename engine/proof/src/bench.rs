@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hwcode_core::{Fault, Terminal};
+use hwcode_core::{Fault, Terminal, off_thread};
 use hwcode_disk::Scratch;
 use hwcode_sandbox::{Backend, Layer, Network, Policy, Restraints, Scope, StandIn};
 use hwcode_snapshot::{Store, TreeId};
@@ -83,9 +83,7 @@ impl Bench {
                 if stand_in.is_some() { String::new() } else { installed.link_into(&root).map_err(unmade)? };
             Ok(Throwaway { folder, root, stand_in, prelude })
         };
-        tokio::task::spawn_blocking(open)
-            .await
-            .map_err(|crash| Fault::new("cannot make a throwaway tree").cause(crash))?
+        off_thread(open).await
     }
 
     pub(crate) async fn run(&self, tree: &Throwaway, command: &str) -> Result<Trial, Fault> {

@@ -9,12 +9,11 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, snapshot_fault};
 use hwcode_sandbox::StandIn;
 use hwcode_snapshot::{Store, TreeId};
 
 use crate::state::stays_inside;
-use crate::unreadable;
 
 const FOLDERS: [&str; 8] = ["node_modules", "vendor", ".bundle", "deps", ".yarn", "Pods", "__pypackages__", ".pixi"];
 /// A folder that holds one of these is an environment, whatever its name.
@@ -35,7 +34,7 @@ pub(crate) struct Installed {
 impl Installed {
     /// Looks at what Git ignores in the folders that it does not. `too_large` are lent as well.
     pub fn find(store: &Store, now: &TreeId, project: &Path, too_large: Vec<PathBuf>) -> Result<Self, Fault> {
-        let files = store.files(now, Path::new("")).map_err(unreadable)?;
+        let files = store.files(now, Path::new("")).map_err(snapshot_fault)?;
         let folders: HashSet<&Path> = files.iter().flat_map(|file| file.path.ancestors().skip(1)).collect();
         let known: HashSet<&Path> =
             files.iter().map(|file| file.path.as_path()).chain(folders.iter().copied()).collect();

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use git2::{Commit, DiffOptions, FileMode, Oid, Repository, TreeWalkMode, TreeWalkResult};
-use hwcode_core::Fault;
+use hwcode_core::{Fault, snapshot_fault};
 use hwcode_snapshot::{Mode, Store, TreeId};
 
 use crate::receipt::Start;
 use crate::state::{Content, Edits, content_in};
-use crate::unreadable;
 
 /// With more than this, the commit says little about the starting state.
 const MOST_UNCOMMITTED: usize = 1_000;
@@ -112,7 +111,7 @@ impl History {
         });
         walked.map_err(unread)?;
         let mut differing = BTreeSet::new();
-        for file in store.files(tree, Path::new("")).map_err(unreadable)? {
+        for file in store.files(tree, Path::new("")).map_err(snapshot_fault)? {
             let path = file.path.display().to_string();
             let is_same = committed.remove(&path) == Some(file.id) || file.mode == Mode::Fingerprint;
             if !is_same && !submodules.iter().any(|submodule| file.path.starts_with(submodule)) {

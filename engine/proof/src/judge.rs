@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hwcode_engine::some_of;
+use hwcode_core::some_of;
 use serde::{Deserialize, Serialize};
 
 use crate::report::Mark;

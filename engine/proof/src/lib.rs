@@ -19,17 +19,11 @@ mod verify;
 pub use bench::Bench;
 pub use checks::{claim_of_run, register};
 pub use history::History;
-use hwcode_core::Fault;
-use hwcode_snapshot::SnapshotError;
 pub use judge::{Claim, Conclusion};
 pub use prove::{Proof, Side, prove};
 pub use receipt::{Receipt, cell as markdown_cell};
 pub use state::{State, TestFiles};
 pub use verify::{Finding, Selection, Verified, Verifier};
-
-fn unreadable(error: SnapshotError) -> Fault {
-    Fault::new("cannot read a snapshot of the project").cause(&error).maybe_hint(error.hint())
-}
 
 fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("the pattern is a constant")

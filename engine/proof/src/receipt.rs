@@ -5,6 +5,7 @@ use std::fmt::Write as _;
 use std::fs;
 use std::path::Path;
 
+use hwcode_core::{counted, short_line, some_of};
 use hwcode_engine::read_document;
 use hwcode_sandbox::Globs;
 use jiff::Timestamp;
@@ -164,10 +165,8 @@ impl Receipt {
                 writeln!(page, "| {phase} | {} | {} | `{digest:.12}` |", cell(by), time.strftime("%Y-%m-%d %H:%M UTC"));
         }
         let commit = start.commit.as_ref().map_or("no commit".into(), |commit| format!("commit `{commit:.12}`"));
-        let mut facts = vec![format!(
-            "Started from {commit}, with {}.",
-            hwcode_engine::counted(start.uncommitted.len(), "uncommitted file")
-        )];
+        let mut facts =
+            vec![format!("Started from {commit}, with {}.", counted(start.uncommitted.len(), "uncommitted file"))];
         facts.extend(self.caveats().iter().map(|caveat| cell(caveat)));
         facts.push(format!("Sandbox: {}.", self.sandbox));
         let (cost, tokens) = (&self.cost, |kind: &str| self.cost["usage"][kind].as_u64().unwrap_or_default());
@@ -199,7 +198,7 @@ impl Suite {
             caveats.push("The suite failed at the start too, so it cannot show whether anything broke.".into());
         }
         for (names, what) in [(&self.flaky, "Flaky"), (&self.retired, "Removed on purpose")] {
-            caveats.extend((!names.is_empty()).then(|| format!("{what}: {}.", hwcode_engine::some_of(names))));
+            caveats.extend((!names.is_empty()).then(|| format!("{what}: {}.", some_of(names))));
         }
         caveats
     }
@@ -208,7 +207,7 @@ impl Suite {
 /// Text that stays text in a Markdown table.
 pub fn cell(text: &str) -> String {
     let mut escaped = String::new();
-    for letter in hwcode_engine::excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "), 1_000).chars() {
+    for letter in short_line(text, 1_000).chars() {
         escaped.extend("\\`*[]<>|#&~".contains(letter).then_some('\\'));
         escaped.push(letter);
     }

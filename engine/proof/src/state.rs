@@ -8,13 +8,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, snapshot_fault};
 use hwcode_sandbox::Globs;
 use hwcode_snapshot::{Mode, Store, TreeId};
 use serde::{Deserialize, Serialize};
 
 use crate::regions::{self, rust};
-use crate::{text_of, unreadable};
+use crate::text_of;
 
 /// Where tests are by convention.
 const USUAL: [&str; 4] = [
@@ -60,7 +60,7 @@ impl TestFiles {
     /// The tests among the changes between two trees. `manifests` says which of those belong to the tests.
     pub fn between(store: &Store, [from, to]: [&TreeId; 2], tests: &Globs, manifests: &Globs) -> Result<Self, Fault> {
         let mut files = Self::default();
-        for path in store.changes(from, to).map_err(unreadable)?.into_iter().map(|change| change.path) {
+        for path in store.changes(from, to).map_err(snapshot_fault)?.into_iter().map(|change| change.path) {
             let inline = |tree| Ok::<_, Fault>(rust::tests(&text_in(store, tree, &path)?));
             let list = match () {
                 () if path.starts_with(".hwcode") => continue,
@@ -86,11 +86,11 @@ pub(crate) fn text_in(store: &Store, tree: &TreeId, path: &Path) -> Result<Strin
 
 /// A file too large for a snapshot counts as absent.
 pub(crate) fn content_in(store: &Store, tree: &TreeId, path: &Path) -> Result<Option<Content>, Fault> {
-    let files = store.files(tree, path).map_err(unreadable)?;
+    let files = store.files(tree, path).map_err(snapshot_fault)?;
     let Some(file) = files.iter().find(|file| file.path == path && file.mode != Mode::Fingerprint) else {
         return Ok(None);
     };
-    Ok(store.read(tree, path).map_err(unreadable)?.map(|bytes| Content { bytes, mode: file.mode }))
+    Ok(store.read(tree, path).map_err(snapshot_fault)?.map(|bytes| Content { bytes, mode: file.mode }))
 }
 
 impl State {
@@ -118,7 +118,7 @@ impl State {
 
     /// Returns the files that were too large to be in the snapshot.
     pub(crate) fn write(&self, store: &Store, into: &Path) -> Result<Vec<PathBuf>, Fault> {
-        let left_out = store.checkout(&self.tree, into).map_err(unreadable)?;
+        let left_out = store.checkout(&self.tree, into).map_err(snapshot_fault)?;
         for edits in [&self.edits, &self.tests] {
             // Removals make room where a file and a folder trade places.
             let (writes, removals): (Vec<_>, Vec<_>) = edits.iter().partition(|(_, content)| content.is_some());

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use git2::Oid;
-use hwcode_core::Fault;
-use hwcode_engine::{did_you_mean, read_document, some_of};
+use hwcode_core::{Fault, did_you_mean, some_of};
+use hwcode_engine::read_document;
 use hwcode_snapshot::Mode;
 use hwcode_spec::REQUIREMENTS;
 use serde::Serialize;
@@ -72,7 +72,7 @@ impl Selection {
                 let slug = slug.to_string_lossy().into_owned();
                 if !all.contains(&slug) {
                     let hint = if all.is_empty() {
-                        "make one with `hwcode run sdd`".into()
+                        "run a workflow that writes one; `hwcode workflow list` shows them".into()
                     } else {
                         did_you_mean(&slug, &all)
                     };

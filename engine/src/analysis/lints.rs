@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use hwcode_core::some_of;
 use hwcode_sandbox::Globs;
 
 use super::flow::{Edge, Reach, Way};
@@ -9,7 +10,6 @@ use super::overlap::lies_apart;
 use super::prover::Prover;
 use super::reads::certain_reads;
 use crate::definition::{Budget, Work, variable_name};
-use crate::some_of;
 
 pub(crate) struct Lint {
     pub phase: usize,

@@ -6,13 +6,14 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
+use hwcode_core::did_you_mean;
 use hwcode_sandbox::Globs;
 use indexmap::IndexSet;
 
 use super::flow::{Edge, Flow, Reach, Way};
 use super::overlap::{Overlaps, TooIntricate};
 use super::rights::{held, narrowest_scope, widest_scope};
-use crate::definition::{Check, Claim, Earlier, Later, Phase, Power, Property, did_you_mean};
+use crate::definition::{Check, Claim, Earlier, Later, Phase, Power, Property};
 use crate::{Registry, Workflow};
 
 pub struct Prover<'w> {

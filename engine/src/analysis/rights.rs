@@ -1,7 +1,7 @@
 //! The most that a phase's rights can come to, whatever values a run has.
 
 use hwcode_guard::Ceiling;
-use hwcode_sandbox::Globs;
+use hwcode_sandbox::{Globs, host_matches};
 
 use crate::Registry;
 use crate::definition::{Phase, Power, Work};
@@ -40,7 +40,7 @@ pub fn narrowest_scope(templates: &[String]) -> Globs {
 /// Whether `pattern`, such as `*.example.com`, admits `host`. Ports are left aside.
 pub fn host_covers(pattern: &str, host: &str) -> bool {
     let [pattern, host] = [pattern, host].map(|name| name.split(':').next().unwrap_or(name));
-    pattern == host || pattern.strip_prefix('*').is_some_and(|ending| host.ends_with(ending))
+    host_matches(pattern, host)
 }
 
 /// The first part of `power` that the phase has, in words. Writing depends on the path there, and is not judged here.

@@ -1,10 +1,11 @@
 //! `extends`: lays one file over another, before either is read as a workflow.
 
-use super::problems::nearest;
+use hwcode_core::{did_you_mean, nearest};
+
 use super::reader::Reader;
 use super::sources::{Source, locate};
 use super::yaml::{self, Node, Shape};
-use super::{Problem, did_you_mean, vocabulary};
+use super::{Problem, vocabulary};
 
 const MOST_FILES: usize = 32;
 pub(super) const WORK: [&str; 5] = ["prompt", "template", "run", "ask", "use"];

@@ -1,12 +1,11 @@
 //! Typed values: a workflow's inputs, a phase's outputs and the fields of a form.
 
-use hwcode_core::FieldKind;
+use hwcode_core::{FieldKind, did_you_mean, excerpt};
 use hwcode_sandbox::Globs;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::did_you_mean;
 use super::reader::Reader;
 use super::yaml::{Node, Shape};
 use crate::values::as_text;
@@ -72,7 +71,7 @@ impl Field {
 
     /// The value as this type. Text is read as a person types it: `3`, `yes`, one item a line, or a JSON list.
     pub fn accept(&self, given: &Value) -> Result<Value, String> {
-        let wrong = || format!("must be {}, not {}", self.expects(), crate::excerpt(&given.to_string(), 80));
+        let wrong = || format!("must be {}, not {}", self.expects(), excerpt(&given.to_string(), 80));
         if given.to_string().len() > LARGEST_VALUE {
             return Err(format!("is longer than {LARGEST_VALUE} bytes"));
         }

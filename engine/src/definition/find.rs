@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::Fault;
 use hwcode_core::typed::{self, Most};
+use hwcode_core::{Fault, did_you_mean};
 use serde::{Deserialize, Serialize};
 
 use super::sources::{Files, Source};
-use super::{Invalid, Workflow, did_you_mean};
+use super::{Invalid, Workflow};
 use crate::Registry;
 
 pub(super) const LARGEST_FILE: usize = 1_000_000;

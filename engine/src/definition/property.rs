@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use hwcode_core::did_you_mean;
 use hwcode_guard::Ceiling;
 use serde::{Deserialize, Serialize};
 
 use super::reader::{Keys, Reader};
+use super::vocabulary;
 use super::yaml::{Node, Shape};
-use super::{did_you_mean, vocabulary};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Property {

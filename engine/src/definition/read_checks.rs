@@ -1,11 +1,12 @@
 //! The `checks` of a phase.
 
+use hwcode_core::did_you_mean;
 use serde_json::Value;
 
 use super::reader::{Keys, Reader};
 use super::vocabulary::CHECK;
 use super::yaml::{Node, Shape};
-use super::{Check, Test, did_you_mean};
+use super::{Check, Test};
 
 const CHECK_SECONDS: u64 = 600;
 const GUARDS: Option<&str> = Some("check");

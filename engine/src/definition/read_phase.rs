@@ -1,5 +1,6 @@
 //! One phase of a workflow file.
 
+use hwcode_core::did_you_mean;
 use hwcode_guard::Ceiling;
 
 use super::extend::WORK;
@@ -7,7 +8,7 @@ use super::find::LARGEST_FILE;
 use super::reader::{Keys, Reader};
 use super::sources::locate;
 use super::yaml::{Node, Shape};
-use super::{Allow, Each, Fields, Gate, Phase, Route, Target, Work, did_you_mean, vocabulary};
+use super::{Allow, Each, Fields, Gate, Phase, Route, Target, Work, vocabulary};
 
 const COMMAND_SECONDS: u64 = 3600;
 

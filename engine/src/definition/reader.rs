@@ -1,14 +1,14 @@
 //! Reads plain values out of YAML nodes. A wrong one is noted and reading goes on, so that all are reported at once.
 
+use hwcode_core::{did_you_mean, nearest};
 use hwcode_sandbox::Globs;
 use indexmap::IndexSet;
 
-use super::problems::nearest;
 use super::references::{Mention, Mentioned};
 use super::sources::{Files, Source};
 use super::vocabulary::{Key, advice};
 use super::yaml::{Node, Shape};
-use super::{Problem, Target, did_you_mean, slips};
+use super::{Problem, Target, slips};
 use crate::{Registry, template};
 
 /// Reading stops at this many problems, since each suggestion costs a search.

@@ -4,10 +4,11 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use hwcode_core::did_you_mean;
 use indexmap::IndexMap;
 
 use super::reader::Reader;
-use super::{Each, Problem, Target, Workflow, did_you_mean};
+use super::{Each, Problem, Target, Workflow};
 use crate::template;
 
 const ROOTS: [&str; 7] = ["request", "slug", "inputs", "phases", "item", "run", "interactive"];

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Invalid, did_you_mean, yaml};
+use hwcode_core::did_you_mean;
+
+use super::{Invalid, yaml};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Source {

@@ -1,8 +1,6 @@
 //! Every key of a workflow file. The reader accepts exactly these, and the JSON Schema is generated from them.
 
-use super::did_you_mean;
 use super::extend::WORK;
-use super::problems::nearest;
 use super::yaml::{Node, Shape};
 
 #[derive(Debug)]
@@ -36,6 +34,7 @@ pub enum Form {
 }
 
 use Form::{Amount, Any, Check, Count, Either, Flag, List, Map, Named, Text, Texts, Tools, Words};
+use hwcode_core::{did_you_mean, nearest};
 
 const fn key(name: &'static str, form: Form, meaning: &'static str) -> Key {
     Key { name, form, meaning }

@@ -1,14 +1,13 @@
 //! A run's way so far as a Markdown checklist.
 
+use hwcode_core::short_line;
 use serde_json::json;
 
 use super::{Run, Standing};
+use crate::template;
 use crate::values::as_text;
-use crate::{excerpt, template};
 
-fn one_line(text: &str) -> String {
-    excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "), 200)
-}
+const LONGEST_LINE: usize = 200;
 
 impl Run {
     pub(crate) fn progress(&self) -> Result<String, String> {
@@ -21,7 +20,8 @@ impl Run {
             let passed = || state.trail.iter().map(|passed| &passed.visit).filter(|visit| visit.phase == view.name);
             let visit = passed().next_back().or(Some(&state.visit).filter(|visit| visit.phase == view.name));
             let (items, done) = (visit.and_then(|visit| visit.items.as_deref()).unwrap_or_default(), passed().count());
-            let item = |(index, item)| json!({ "text": one_line(&as_text(item)), "done": index < done });
+            let item =
+                |(index, item)| json!({ "text": short_line(&as_text(item), LONGEST_LINE), "done": index < done });
             json!({
                 "name": view.name,
                 "standing": view.standing,
@@ -30,7 +30,7 @@ impl Run {
             })
         };
         let phases: Vec<_> = views.iter().chain(&ahead).map(phase).collect();
-        let facts = json!({ "request": one_line(&state.values.request), "run": state.values.run.id, "phases": phases });
+        let facts = json!({ "request": short_line(&state.values.request, LONGEST_LINE), "run": state.values.run.id, "phases": phases });
         Ok(template::wording("progress.md", &facts)? + "\n")
     }
 }

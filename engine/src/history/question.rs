@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use hwcode_core::Question;
+use hwcode_core::{Question, some_of};
 use serde::Serialize;
 
 use super::Run;
 use crate::definition::Work;
 use crate::machine::{Shown, Stage, Wait};
-use crate::some_of;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct OpenQuestion {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::{Fault, Log, Spend};
+use hwcode_core::{Fault, Log, Spend, excerpt, some_of};
 use hwcode_guard::Ceiling;
 use indexmap::IndexMap;
 use jiff::Timestamp;
@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Approved, OpenQuestion, Run, Try};
 use crate::machine::{CheckResult, Held, HoldKind, Limit, Stage};
-use crate::{excerpt, some_of, template};
+use crate::template;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct RunView {

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use hwcode_core::Kinds;
+use hwcode_core::{Kinds, some_of};
 use hwcode_sandbox::Globs;
 use hwcode_snapshot::TreeId;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::definition::{Fields, Target};
-use crate::runner_files::RUNNER_FILES;
-use crate::{Values, Workflow, some_of};
+use crate::test_runner::RUNNER_FILES;
+use crate::{Values, Workflow};
 
 /// The version of these events, and of the workflow as it is stored in the first.
 pub const FORMAT: u64 = 1;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hwcode_core::excerpt;
 use serde_json::{Map, Value};
 
 use super::{Failure, Found, Held, Limit, Note, Passed, Retry, Stage, State, Visit};
@@ -51,7 +52,7 @@ impl State {
             Some(Each::Items(items)) => items.clone(),
             Some(Each::Expression(list)) => match template::evaluate(list, &self.values)? {
                 Value::Array(items) => items,
-                other => return Err(format!("`{list}` is {}", crate::excerpt(&other.to_string(), 80))),
+                other => return Err(format!("`{list}` is {}", excerpt(&other.to_string(), 80))),
             },
         };
         if items.len() > MOST_ITEMS {

@@ -1,8 +1,9 @@
 //! Which event may come in which stage, and what it does.
 
+use hwcode_core::{did_you_mean, some_of};
+
 use super::{Effect, Event, Held, Note, Retry, Stage, State, Wait};
-use crate::definition::{Target, Work, did_you_mean};
-use crate::some_of;
+use crate::definition::{Target, Work};
 
 /// An event that the state does not allow, with the reason in a person's words.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -1,11 +1,12 @@
 //! What a run tells the model. It follows from the log alone, so a replay can write it again.
 
+use hwcode_core::{excerpt, some_of};
 use serde_json::json;
 
 use super::finish::describe;
 use crate::definition::{Check, Test, Work, command_variables};
 use crate::machine::HoldKind;
-use crate::{Registry, Run, excerpt, some_of, template};
+use crate::{Registry, Run, template};
 
 impl Run {
     /// The phase's brief if the model has yet to get it, and the notes on what has happened since.

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hwcode_core::{Fault, Ran, Stop};
+use hwcode_core::{Fault, Ran, Stop, snapshot_fault, some_of};
 use hwcode_sandbox::leftovers::is_lock_file;
 use hwcode_sandbox::{Backend, Exit, Policy, Scope};
 use hwcode_snapshot::{ChangeKind, TreeId};
 use serde_json::Value;
 
-use super::files::{name_of, unreadable};
+use super::files::name_of;
 use super::{Drive, Halt};
 use crate::definition::{Check, Target, Test, command_variables, has_default};
 use crate::machine::{CheckResult, Event, Failure, Found};
-use crate::{Site, Values, Verdict, some_of, template};
+use crate::{Site, Values, Verdict, template};
 
 /// What a runner prints when no test could run at all, though its exit code is that of a failed test.
 const NO_RUNNER: [&str; 15] = [
@@ -251,7 +251,7 @@ impl Drive<'_> {
             }
         }
         for path in refused.iter().filter(|path| path.is_relative()) {
-            let known = self.agent.store().files(before, path).map_err(unreadable)?;
+            let known = self.agent.store().files(before, path).map_err(snapshot_fault)?;
             altered.extend(known.iter().any(|file| file.path == *path).then(|| name_of(path)));
         }
         let by_checks = &self.run().watch.by_checks;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hwcode_core::typed::{self, Most};
-use hwcode_core::{Fault, Stop, Terminal};
+use hwcode_core::{Fault, Stop, Terminal, excerpt};
 use hwcode_guard::Redactor;
 
 use hwcode_sandbox::{Exit, Request};
@@ -90,7 +90,7 @@ impl Drive<'_> {
 fn parse_outputs(fields: &Fields, text: &str) -> Result<Map<String, Value>, String> {
     let mut given: Map<String, Value> = Map::new();
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
-        let (name, value) = line.split_once('=').ok_or_else(|| format!("`{}` has no `=`", crate::excerpt(line, 80)))?;
+        let (name, value) = line.split_once('=').ok_or_else(|| format!("`{}` has no `=`", excerpt(line, 80)))?;
         let is_list = fields.get(name.trim()).is_some_and(|field| matches!(field.kind, Kind::List | Kind::Globs));
         match given.get_mut(name.trim()) {
             Some(Value::String(items)) if is_list => items.extend(["\n", value]),

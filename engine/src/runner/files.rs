@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, off_thread, snapshot_fault};
 use hwcode_sandbox::Globs;
 use hwcode_sandbox::leftovers::is_cache;
 use hwcode_snapshot::{Change, SnapshotError, TreeId};
@@ -48,10 +48,6 @@ pub(super) fn name_of(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
-pub(super) fn unreadable(error: SnapshotError) -> Fault {
-    Fault::new("cannot compare the project's files").cause(&error).maybe_hint(error.hint())
-}
-
 impl Drive<'_> {
     pub(super) fn root(&self) -> &Path {
         &self.agent.header().root
@@ -62,7 +58,7 @@ impl Drive<'_> {
             return Ok(tree.clone());
         }
         let tree = self.agent.snapshot().await?;
-        self.agent.store().keep(&self.agent.header().id, &tree).map_err(unreadable)?;
+        self.agent.store().keep(&self.agent.header().id, &tree).map_err(snapshot_fault)?;
         Ok(self.tree.insert(tree).clone())
     }
 
@@ -73,7 +69,7 @@ impl Drive<'_> {
     }
 
     pub(super) fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>, Fault> {
-        let mut changes = self.agent.store().changes(from, to).map_err(unreadable)?;
+        let mut changes = self.agent.store().changes(from, to).map_err(snapshot_fault)?;
         let reports = self.reports()?;
         changes.retain(|change| !reports.matches(&change.path) && cache_of(self.root(), &change.path).is_none());
         Ok(changes)
@@ -86,14 +82,14 @@ impl Drive<'_> {
     pub(super) fn diff(&self, from: &TreeId, to: &TreeId, only: &dyn Fn(&Path) -> bool) -> Result<String, Fault> {
         let reports = self.reports()?;
         let only = |path: &Path| only(path) && !reports.matches(path) && cache_of(self.root(), path).is_none();
-        let diff = self.agent.store().diff(from, to, &only).map_err(unreadable)?;
+        let diff = self.agent.store().diff(from, to, &only).map_err(snapshot_fault)?;
         Ok(self.agent.redactor().redact(&diff).into_owned())
     }
 
     /// The digests of those of `paths` that exist.
     pub(super) fn digests_of(&self, paths: &[String]) -> Result<Digests, Fault> {
         let paths: Vec<PathBuf> = paths.iter().map(PathBuf::from).collect();
-        hwcode_snapshot::digests_within(self.root(), &paths, &|_| false, &|_| true).map(by_name).map_err(unreadable)
+        hwcode_snapshot::digests_within(self.root(), &paths, &|_| false, &|_| true).map(by_name).map_err(snapshot_fault)
     }
 
     pub(super) async fn scan(&mut self, globs: &Globs) -> Result<Digests, Fault> {
@@ -101,9 +97,7 @@ impl Drive<'_> {
             return Ok(found.clone());
         }
         let (root, wanted) = (self.root().to_owned(), globs.clone());
-        let scanned = tokio::task::spawn_blocking(move || scan(&root, &wanted)).await;
-        let found =
-            scanned.map_err(|crash| Fault::new("cannot read the project's files").cause(crash))?.map_err(unreadable)?;
+        let found = off_thread(move || scan(&root, &wanted).map_err(snapshot_fault)).await?;
         self.scans.push((globs.clone(), found.clone()));
         Ok(found)
     }

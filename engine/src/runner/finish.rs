@@ -2,16 +2,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use hwcode_core::{Action, BoxFuture, Fact, Output, Permit, Tool, Workspace, tool_spec};
-use hwcode_guard::Effect;
+use hwcode_core::{Action, Fact, Output, Tool, Workspace, excerpt, tool_spec};
+use hwcode_guard::FINISH;
 use hwcode_model::ToolSpec;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::definition::{Field, Fields};
-use crate::excerpt;
 
-pub(crate) const FINISH: &str = "finish";
 const LONGEST_SUMMARY: usize = 20_000;
 
 #[derive(Default)]
@@ -63,7 +61,7 @@ impl Tool for Finish {
                 let earlier = expected.earlier.join(", ");
                 return Err(format!("Not finished: `back` must be one of {earlier}. Leave it out to finish."));
             }
-            return Ok(Box::new(Finished { summary, outputs: Map::new(), back: Some(back.to_owned()) }));
+            return Ok(Finished { summary, outputs: Map::new(), back: Some(back.to_owned()) }.noted());
         }
         let mut given = match arguments.get("outputs") {
             Some(Value::Object(outputs)) => outputs.clone(),
@@ -76,7 +74,7 @@ impl Tool for Finish {
         // Where none are asked for, a model's own additions are no reason to hold it up.
         given.retain(|_, _| !expected.outputs.is_empty());
         match Field::accept_all(&expected.outputs, &given) {
-            Ok(outputs) => Ok(Box::new(Finished { summary, outputs, back: None })),
+            Ok(outputs) => Ok(Finished { summary, outputs, back: None }.noted()),
             Err(why) => {
                 let wanted = describe(&expected.outputs).join("; ");
                 Err(format!("Not finished: {why}. Call finish again with these `outputs`: {wanted}."))
@@ -94,14 +92,9 @@ pub(super) fn describe(outputs: &Fields) -> Vec<String> {
     outputs.iter().map(line).collect()
 }
 
-impl Action for Finished {
-    fn effects(&self) -> Vec<Effect> {
-        Vec::new()
-    }
-
-    fn run(self: Box<Self>, _: Workspace, _: Permit) -> BoxFuture<'static, Result<Output, String>> {
+impl Finished {
+    fn noted(self) -> Box<dyn Action> {
         let text = if self.back.is_some() { "The user will be asked." } else { "Noted." };
-        let output = Output::text(text).with(Fact::Finished(json!(self)));
-        Box::pin(async { Ok(output) })
+        Box::new(Output::text(text).with(Fact::Finished(json!(self))))
     }
 }

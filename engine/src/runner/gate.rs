@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, snapshot_fault};
 use hwcode_snapshot::TreeId;
 use jiff::SignedDuration;
 use serde_json::{Map, Value, json};
 
 use super::audit::REMOVED;
-use super::files::{name_of, unreadable};
+use super::files::name_of;
 use super::{Drive, Halt};
 use crate::definition::{command_variables, variable_name};
 use crate::machine::{Digests, Event, Shown, State};
@@ -58,7 +58,7 @@ impl Drive<'_> {
         let mut changed = self.changed_names(Some(&since), &tree)?;
         changed.retain(|path| is_shown(Path::new(path)));
         let ignored = self.written_but_ignored(&files, &changed, &tree)?;
-        let whole = self.agent.store().diff_of_ignored(&ignored).map_err(unreadable)?;
+        let whole = self.agent.store().diff_of_ignored(&ignored).map_err(snapshot_fault)?;
         let diff = self.diff(&since, &tree, &is_shown)? + &self.agent.redactor().redact(&whole);
         changed.extend(ignored);
         let (values, commands) = pending_values(&state);
@@ -94,7 +94,7 @@ impl Drive<'_> {
         let mut recent: BTreeSet<&String> = files.keys().filter(is_recent).collect();
         changed.iter().for_each(|path| _ = recent.remove(path));
         if !recent.is_empty() {
-            for known in self.agent.store().files(tree, Path::new("")).map_err(unreadable)? {
+            for known in self.agent.store().files(tree, Path::new("")).map_err(snapshot_fault)? {
                 recent.remove(&name_of(&known.path));
             }
         }

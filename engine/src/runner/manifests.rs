@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, excerpt, snapshot_fault};
 use hwcode_snapshot::TreeId;
 
 use super::Drive;
-use super::files::{name_of, unreadable};
+use super::files::name_of;
 use crate::machine::CheckResult;
-use crate::{excerpt, runner_settings};
+use crate::runner_settings;
 
 impl Drive<'_> {
     /// A failed check, if tests are frozen and the way to run them has changed where this phase may write.
@@ -38,7 +38,7 @@ impl Drive<'_> {
     }
 
     fn settings_in(&self, tree: &TreeId, path: &Path) -> Result<String, Fault> {
-        let bytes = self.agent.store().read(tree, path).map_err(unreadable)?.unwrap_or_default();
+        let bytes = self.agent.store().read(tree, path).map_err(snapshot_fault)?.unwrap_or_default();
         Ok(runner_settings(path, String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).unwrap_or_default())
     }
 }

@@ -26,7 +26,6 @@ use secrecy::SecretString;
 
 pub use self::checks::missing_runner;
 pub use self::extensions::tools_of_run;
-pub(crate) use self::finish::FINISH;
 use self::finish::Finish;
 pub use self::person::Action;
 use crate::lease::Leases;

@@ -1,13 +1,12 @@
 //! What a person can do to a run. A command that does not fit is refused before anything is logged.
 
-use hwcode_core::{Answer, Command, Fault, Prompt, fill_form};
+use hwcode_core::{Answer, Command, Fault, Prompt, excerpt, fill_form, some_of};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Drive;
 use crate::definition::Field;
 use crate::machine::{Event, Shown, Stage, Wait};
-use crate::some_of;
 
 const SHORTEST_DIGEST: usize = 8;
 
@@ -169,6 +168,6 @@ impl Drive<'_> {
 }
 
 pub(super) fn strays_reason(paths: &[String], diff: &str) -> String {
-    let diff = crate::excerpt(diff, 8_000);
+    let diff = excerpt(diff, 8_000);
     format!("This phase may not change {}. Put that back as it was.\n{diff}", some_of(paths)).trim_end().to_owned()
 }

@@ -8,8 +8,8 @@ use serde_json::{Map, json};
 use super::{Drive, Halt};
 use crate::definition::{Check, Field, Test};
 use crate::machine::{Event, Held, HoldKind};
-use crate::runner_files::RUNNER_FILES;
 use crate::template;
+use crate::test_runner::RUNNER_FILES;
 
 impl Drive<'_> {
     pub(super) async fn enter(&mut self) -> Result<(), Halt> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hwcode_core::{Fault, Limits, Pause, Stop};
+use hwcode_core::{Fault, Limits, Pause, Stop, some_of};
 use serde::Deserialize;
 use serde_json::{Map, json};
 
@@ -10,7 +10,7 @@ use super::finish::Finished;
 use super::{Drive, Halt};
 use crate::definition::{Field, Work};
 use crate::machine::{Event, Limit, Shown};
-use crate::{some_of, template};
+use crate::template;
 
 impl Drive<'_> {
     pub(super) fn tell(&mut self) -> Result<(), Halt> {

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hwcode_core::Fault;
 use hwcode_core::typed::{self, Most};
-use hwcode_engine::excerpt;
+use hwcode_core::{Fault, excerpt};
 use hwcode_guard::Grant;
 use serde::{Deserialize, Serialize};
 

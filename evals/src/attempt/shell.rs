@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hwcode_core::{Fault, Ran, Terminal};
+use hwcode_core::{Fault, Ran, Terminal, excerpt};
 use hwcode_guard::{Door, Grant, Preset, Rights, Safeguards, Taint};
 use hwcode_sandbox::{Network, Request};
 
@@ -73,6 +73,6 @@ pub(super) fn as_line(argv: &[String]) -> String {
 
 pub(super) fn last_lines(ran: &Ran) -> String {
     let report = ran.report();
-    let lines: Vec<_> = report.lines().map(|line| hwcode_engine::excerpt(line, 300)).collect();
+    let lines: Vec<_> = report.lines().map(|line| excerpt(line, 300)).collect();
     lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
 }

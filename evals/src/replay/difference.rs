@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hwcode_engine::excerpt;
+use hwcode_core::excerpt;
 use hwcode_model::ToolSpec;
 use hwcode_snapshot::LineDiff;
 use serde::Serialize;

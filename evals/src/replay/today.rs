@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hwcode_core::{Entry, Fault, MAIN, Origin, Record, State, SystemPrompt, instruction_files};
 use hwcode_engine::definition::{self, Origin as Source};
 use hwcode_engine::{Event, Library, Registry, Run, Workflow, tools_of_run};
-use hwcode_guard::Redactor;
+use hwcode_guard::{FINISH, Redactor};
 use hwcode_model::ToolSpec;
 use hwcode_sandbox::Sandbox;
 
@@ -43,7 +43,7 @@ impl Project {
 impl Today {
     pub(super) fn own_tool_names(&self) -> Vec<String> {
         let of_runs = self.registry.extension_tools().into_iter().map(|tool| tool.spec().name);
-        self.tools.iter().map(|tool| tool.name.clone()).chain(of_runs).chain(["finish".to_owned()]).collect()
+        self.tools.iter().map(|tool| tool.name.clone()).chain(of_runs).chain([FINISH.to_owned()]).collect()
     }
 
     /// The lines as they would be today, up to the first that today's workflow would not reach, and the reason.
@@ -158,7 +158,7 @@ impl Today {
 /// Today's own tools, in the places that the installed ones leave. A sub-agent was given only some of them.
 fn offer(recorded: &[ToolSpec], own: &[ToolSpec], is_main: bool, cassette: &Cassette) -> Vec<ToolSpec> {
     let is_named = |name: &String| {
-        name == "finish" || cassette.only_tools.as_ref().is_none_or(|named| named.iter().any(|it| it.trim() == name))
+        name == FINISH || cassette.only_tools.as_ref().is_none_or(|named| named.iter().any(|it| it.trim() == name))
     };
     let was_given =
         |name: &String| if is_main { is_named(name) } else { recorded.iter().any(|tool| tool.name == *name) };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hwcode_core::{Entry, Fault};
+use hwcode_core::{Entry, Fault, one_line};
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 
@@ -55,7 +55,7 @@ impl Search {
         let hit = self.wanted.find(text)?;
         let (from, to) =
             (text.floor_char_boundary(hit.start().saturating_sub(AROUND)), text.ceil_char_boundary(hit.end() + AROUND));
-        let words = text[from..to].split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = one_line(&text[from..to]);
         Some(format!("{}{words}{}", if from > 0 { "…" } else { "" }, if to < text.len() { "…" } else { "" }))
     }
 }

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::{Answer, Entry, Fact, Fault, Header, MAIN, Origin, Question, Record, ToolResult, ToolStatus};
+use hwcode_core::{
+    Answer, Entry, Fact, Fault, Header, MAIN, Origin, Question, Record, ToolResult, ToolStatus, excerpt,
+};
 use hwcode_core::{snapshot_store, subject_of};
+use hwcode_engine::Event;
 use hwcode_engine::machine::{self, Stage};
-use hwcode_engine::{Event, excerpt};
 use hwcode_model::{Models, Usage, cost};
 use hwcode_sandbox::{Exit, leftovers::is_cache};
 use hwcode_snapshot::TreeId;

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hwcode_core::{Fault, Header, snapshot_store};
-use hwcode_engine::{counted, some_of, test_command};
+use hwcode_core::{Fault, Header, counted, snapshot_store, some_of};
+use hwcode_engine::test_command;
 use hwcode_guard::Redactor;
 use hwcode_model::Models;
 use hwcode_proof::History;

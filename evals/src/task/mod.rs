@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 pub use capture::{Captured, Wishes, capture};
 pub use format::{Expect, GateAnswer, Source, Spec};
-use hwcode_core::Fault;
 use hwcode_core::typed::{self, Most};
-use hwcode_engine::{Registry, Workflow, did_you_mean};
+use hwcode_core::{Fault, did_you_mean};
+use hwcode_engine::{Registry, Workflow};
 use hwcode_guard::{CREDENTIALS_CLASS, Ceiling, is_public_registry};
 use serde::{Deserialize, Serialize};
 

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hwcode_core::{Fault, Log};
+use hwcode_core::{Fault, Log, off_thread};
 use hwcode_guard::Redactor;
 use hwcode_model::{Conversation, Ending, Message, Model, ModelError};
 use jiff::Timestamp;
@@ -25,7 +25,7 @@ pub(crate) use vet::{is_about_the_user, rule_follows_from};
 
 use crate::store::Cursor;
 use crate::terms::Phrases;
-use crate::{Learned, Seat, Store, blocking};
+use crate::{Learned, Seat, Store};
 
 const SMALLEST_PAGE: u64 = 2000;
 const LARGEST_PAGE: u64 = 24_000;
@@ -88,7 +88,7 @@ struct Round<'a> {
 
 pub async fn review(store: &Store, reviewer: &Reviewer, seat: &Seat, sessions: Sessions) -> Result<Report, Fault> {
     let (scanned, endpoint) = (store.clone(), reviewer.endpoint.clone());
-    let (grown, gone) = blocking(move || scanned.recover().and_then(|()| scan::scan(&scanned, &endpoint))).await?;
+    let (grown, gone) = off_thread(move || scanned.recover().and_then(|()| scan::scan(&scanned, &endpoint))).await?;
     let mut round = Round { store, reviewer, seat, sessions, report: Report::default(), passed: Vec::new() };
     let before = Spent::today(store)?;
     let rival = if matches!(sessions, Sessions::All) { &seat.is_wanted_now } else { &seat.is_wanted };
@@ -124,7 +124,7 @@ pub async fn review(store: &Store, reviewer: &Reviewer, seat: &Seat, sessions: S
 impl Round<'_> {
     async fn review_log(&mut self, mut log: Grown) -> Result<(), Setback> {
         let path = log.path.clone();
-        let transcript = blocking(move || Transcript::read(&path)).await;
+        let transcript = off_thread(move || Transcript::read(&path)).await;
         let transcript = Arc::new(transcript.map_err(|fault| Setback::Session(fault.what))?);
         let Reviewer { model, endpoint, redactor, .. } = self.reviewer;
         let endpoints = transcript.lines.iter().filter_map(|line| line.audience.endpoint.as_ref());
@@ -143,7 +143,8 @@ impl Round<'_> {
             let mut is_published = false;
             if page.has(&[Voice::User, Voice::Checked, Voice::Ran]) {
                 let (source, known) = (transcript.clone(), foreign.take());
-                let phrases = blocking(move || known.map_or_else(|| source.foreign_phrases().map(Arc::new), Ok)).await;
+                let phrases =
+                    off_thread(move || known.map_or_else(|| source.foreign_phrases().map(Arc::new), Ok)).await;
                 let phrases = phrases.map_err(|fault| Setback::Session(fault.what))?;
                 page.clean(&phrases, redactor, bytes);
                 if page.has(&[Voice::User, Voice::Checked, Voice::Ran]) {
@@ -169,7 +170,7 @@ impl Round<'_> {
     ) -> Result<(), Setback> {
         let (store, reviewer) = (self.store.clone(), self.reviewer.clone());
         let recalling = store.clone();
-        let page = blocking(move || page.recall(&recalling).map(|()| page)).await?;
+        let page = off_thread(move || page.recall(&recalling).map(|()| page)).await?;
         let proposals = self.ask(reviewer.redactor.redact(&page.request()).into_owned()).await?;
         let log = log.clone();
         let publish = move || {
@@ -187,7 +188,7 @@ impl Round<'_> {
             draft.set_cursors(&reviewer.endpoint, &cursors)?;
             draft.publish(format!("reviewed {}", page.session), None).map(|()| lessons)
         };
-        self.report.lessons.extend(blocking(publish).await?);
+        self.report.lessons.extend(off_thread(publish).await?);
         Ok(())
     }
 
@@ -250,7 +251,7 @@ impl Round<'_> {
                 draft.set_cursors(&endpoint, &cursors)?;
                 draft.publish(String::new(), None)
             };
-            blocking(publish).await?;
+            off_thread(publish).await?;
         }
         Ok(self.report)
     }

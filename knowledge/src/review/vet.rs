@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::page::{Page, Recalled, sentences};
 use super::transcript::Voice;
 use crate::item::{LONGEST_RULE, LONGEST_TOPIC};
-use crate::learn::{Lesson, holds_secret, one_line};
+use crate::learn::{Lesson, holds_secret, visible_line};
 use crate::terms::{self, Phrases, Terms};
 use crate::{Basis, Body, Kind, Scope, Source};
 
@@ -161,15 +161,15 @@ fn body_of(proposal: &Proposal, is_rule: bool) -> Option<Body> {
         text.truncate(text.floor_char_boundary(bytes));
         text
     };
-    let quote = cut(one_line(&proposal.quote), LONGEST_RULE);
+    let quote = cut(visible_line(&proposal.quote), LONGEST_RULE);
     if is_rule {
-        let text = one_line(&proposal.text);
+        let text = visible_line(&proposal.text);
         return (!text.is_empty()).then(|| Body { title: text.clone(), keywords: Vec::new(), text, quote });
     }
     let text = proposal.text.trim().to_owned();
     let title = proposal.title.as_deref().filter(|title| !title.trim().is_empty()).unwrap_or(&text);
-    let title = cut(one_line(title), LONGEST_TITLE);
-    let keywords = proposal.keywords.iter().flatten().map(|keyword| one_line(keyword).to_lowercase());
+    let title = cut(visible_line(title), LONGEST_TITLE);
+    let keywords = proposal.keywords.iter().flatten().map(|keyword| visible_line(keyword).to_lowercase());
     let fits = |keyword: &String| (1..=LONGEST_KEYWORD).contains(&keyword.len());
     let mut keywords: Vec<_> = keywords.filter(fits).take(MOST_KEYWORDS).collect();
     if keywords.is_empty() {

@@ -1,6 +1,6 @@
 //! An eval's report, as text.
 
-use hwcode_engine::some_of;
+use hwcode_core::some_of;
 use hwcode_evals::report::{Plan, Report, Row, Tally};
 use hwcode_evals::sessions::Spent;
 use hwcode_evals::task::{Baseline, Effort};

@@ -7,8 +7,7 @@ mod describe;
 use std::path::PathBuf;
 
 use futures_util::{StreamExt, stream};
-use hwcode_core::Fault;
-use hwcode_engine::counted;
+use hwcode_core::{Fault, counted};
 use hwcode_evals::attempt::{Worker, attempt};
 use hwcode_evals::report::{Plan, Report, Row, Shard, Slot};
 use hwcode_evals::task::{self, Task};

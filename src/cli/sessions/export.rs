@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use hwcode_core::Fault;
-use hwcode_engine::counted;
+use hwcode_core::{Fault, counted};
 use hwcode_evals::export::{Exported, Exporter, Scrubber, Since};
 
 use super::{find, write_private};

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use hwcode_core::{Fault, Header, MAIN, ToolStatus};
-use hwcode_engine::{counted, some_of};
+use hwcode_core::{Fault, Header, MAIN, ToolStatus, counted, excerpt, some_of};
 use hwcode_evals::sessions::{Moment, Spent, Stats, story};
 use hwcode_model::{Dollars, Model};
 use serde_json::json;
@@ -83,8 +82,7 @@ fn describe(moment: &Moment, full: bool) -> String {
         "note" => marked("  - ", &moment.text),
         "tool" => {
             let (most, all) = (if full { usize::MAX } else { RESULT_LINES }, moment.text.lines().count());
-            let shown =
-                moment.text.lines().take(most).map(|line| hwcode_engine::excerpt(line, if full { most } else { 200 }));
+            let shown = moment.text.lines().take(most).map(|line| excerpt(line, if full { most } else { 200 }));
             let more = (all > most).then(|| format!("[{} more lines; --full shows them]", all - most));
             let status = moment
                 .status

@@ -1,7 +1,7 @@
 //! `hwcode workflow check`
 
-use hwcode_core::Fault;
-use hwcode_engine::{Invalid, LoadError, Problem, counted};
+use hwcode_core::{Fault, counted};
+use hwcode_engine::{Invalid, LoadError, Problem};
 use serde_json::{Value, json};
 
 use super::{library, sources};

@@ -2,9 +2,8 @@
 
 use std::fs;
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, did_you_mean};
 use hwcode_engine::definition::{Source, is_name};
-use hwcode_engine::did_you_mean;
 use hwcode_workflows::{BUILT_IN, EXAMPLES, STARTER, tests_of};
 
 use crate::console::text::{self, Tone, note};

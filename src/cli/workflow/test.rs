@@ -4,9 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use hwcode_authoring::rehearsal::{self, Outcome, Suite, Theatre, junit};
-use hwcode_core::{Fault, builtin_tools, typed};
+use hwcode_core::{Fault, builtin_tools, counted, did_you_mean, typed};
+use hwcode_engine::Workflow;
 use hwcode_engine::definition::{Source, read_source};
-use hwcode_engine::{Workflow, counted, did_you_mean};
 
 use super::{read, sources};
 use crate::cli::Status;

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use hwcode_sandbox::expand_home;
+
 use crate::look::{Depth, Theme, Words};
 use crate::settings::{Language, ScreenSettings, ThemeChoice};
 
@@ -57,9 +59,6 @@ impl Environment {
     }
 
     pub(crate) fn expand(&self, cwd: &Path, typed: &str) -> PathBuf {
-        match (typed.strip_prefix("~/"), self.get("HOME")) {
-            (Some(rest), Some(home)) => Path::new(home).join(rest),
-            _ => cwd.join(typed),
-        }
+        cwd.join(self.get("HOME").map_or_else(|| typed.into(), |home| expand_home(Path::new(typed), Path::new(home))))
     }
 }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use hwcode_core::is_unseen;
+
 /// Characters that would act on the terminal, hide, or reorder what a person reads.
 fn misleads(character: char) -> bool {
-    (character.is_control() && character != '\n')
-        || matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+    (character.is_control() && character != '\n') || is_unseen(character)
 }
 
 /// The text with every such character spelled out, and tabs as spaces. Nothing is dropped.

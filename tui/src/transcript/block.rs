@@ -2,6 +2,7 @@
 
 use hwcode_core::{Fault, Todo, TodoStatus};
 use hwcode_engine::CheckResult;
+use hwcode_guard::FINISH;
 use ratatui::style::{Modifier, Style};
 
 use super::Call;
@@ -137,7 +138,7 @@ impl Block {
     /// Whether a dialog for the open question says the same: the call that waits, or what led to a gate.
     pub fn leads_to_question(&self) -> bool {
         matches!(self, Self::Checks(_))
-            || matches!(self, Self::Call(call) if call.status.is_none() || call.name == "finish")
+            || matches!(self, Self::Call(call) if call.status.is_none() || call.name == FINISH)
     }
 
     /// Whether it stands directly under `above`, with no empty row between.

@@ -1,6 +1,7 @@
 //! A tool call or a command in the transcript: what it was, how it ended, and a glimpse of what it gave.
 
 use hwcode_core::{Fact, ToolResult, ToolStatus};
+use hwcode_guard::FINISH;
 use hwcode_sandbox::Exit;
 use ratatui::text::Span;
 
@@ -84,7 +85,7 @@ impl Call {
             "grep" => words.tool_grep,
             "glob" => words.tool_glob,
             "ask_user" => words.tool_ask,
-            "finish" => words.tool_finish,
+            FINISH => words.tool_finish,
             "shell" => "$",
             other => other,
         };
@@ -100,7 +101,7 @@ impl Call {
             return hang(Ink::Text.bold(format!("{verb} ")), rows);
         }
         let mut spans = vec![Ink::Text.bold(verb)];
-        if self.name != "finish" {
+        if self.name != FINISH {
             spans.push(Span::raw(format!(" {}", self.subject)));
         }
         spans.extend(diff::totals_spans(diff::totals(&self.diff)));
@@ -120,7 +121,7 @@ impl Call {
                 rows.extend((hidden > 0).then(|| format.more(hidden)));
                 rows
             }
-            Some(ToolStatus::Done) if self.name == "finish" => markdown::render(&self.subject, limit),
+            Some(ToolStatus::Done) if self.name == FINISH => markdown::render(&self.subject, limit),
             Some(ToolStatus::Done) if self.only_looks() && !format.is_unfolded => Vec::new(),
             Some(ToolStatus::Refused | ToolStatus::Interrupted | ToolStatus::Skipped) => {
                 wrap_sentence(&self.output, ink.style(), limit)

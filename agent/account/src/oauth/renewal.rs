@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_util::future::BoxFuture;
-use hwcode_core::Fault;
+use hwcode_core::{Fault, off_thread};
 use hwcode_model::{ModelError, SecretString, Tokens};
 use jiff::Timestamp;
 use secrecy::ExposeSecret;
@@ -33,7 +33,7 @@ impl Renewal {
                 .hint(format!("run `hwcode login {}`, then resume", self.provider))
         };
         let store = self.store.clone();
-        let mut locked = tokio::task::spawn_blocking(move || store.lock()).await.map_err(crashed)??;
+        let mut locked = off_thread(move || store.lock()).await?;
         let stored = locked.all.iter_mut().find(|sign_in| sign_in.is_for(&self.provider, &self.base_url));
         let Some(SignIn { secret: Some(Secret::Grant(stored)), .. }) = stored else {
             return Err(ended("you signed out".into()));

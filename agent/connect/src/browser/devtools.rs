@@ -1,5 +1,6 @@
 //! The DevTools protocol over a pair of pipes: JSON messages, each ended by a NUL.
 
+use hwcode_model::parse_lenient_json;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::unix::pipe::{Receiver, Sender};
@@ -36,7 +37,8 @@ impl DevTools {
         let _ = (&mut self.output).take(room).read_until(0, &mut self.partial).await;
         let message = std::mem::take(&mut self.partial);
         match message.split_last() {
-            Some((0, json)) => Ok(serde_json::from_slice(json).unwrap_or_else(|_| without_lone_surrogates(json))),
+            // A page's strings need not be Unicode. An answer that was dropped for that would be waited for in vain.
+            Some((0, json)) => Ok(parse_lenient_json(json).unwrap_or_default()),
             _ if message.len() >= LONGEST_MESSAGE => Err(self.give_up("the page sent too much at once")),
             _ => Err(self.give_up("it has ended")),
         }
@@ -46,13 +48,4 @@ impl DevTools {
         self.is_broken = true;
         format!("The browser is closed, as {why}")
     }
-}
-
-/// A page's strings need not be Unicode. An answer that was dropped for that would be waited for in vain.
-fn without_lone_surrogates(json: &[u8]) -> Value {
-    let text = String::from_utf8_lossy(json);
-    let text = "89abcdefABCDEF".chars().fold(text.into_owned(), |text, digit| {
-        text.replace(&format!("\\ud{digit}"), "\\u26").replace(&format!("\\uD{digit}"), "\\u26")
-    });
-    serde_json::from_str(&text).unwrap_or_default()
 }

@@ -3,14 +3,13 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
-use hwcode_core::Output;
+use hwcode_core::{Output, short_line};
 use hwcode_model::Image;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use super::devtools::DevTools;
-use crate::piece::one_line;
 
 const PAGE_SCRIPT: &str = include_str!("page.js");
 const SIZE: (u32, u32) = (1280, 800);
@@ -255,7 +254,7 @@ impl Tab {
 
 impl Page {
     fn note(&mut self, level: &str, text: &str) {
-        let line = format!("Console {level}: {}", one_line(text, 500));
+        let line = format!("Console {level}: {}", short_line(text, 500));
         if matches!(level, "error" | "assert" | "dialog") && self.news.len() < MOST_NEWS {
             self.news.push(line.clone());
         }

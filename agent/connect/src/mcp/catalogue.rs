@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::Path;
 
+use hwcode_core::short_line;
 use hwcode_guard::Purpose;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::piece::{one_line, start_of};
+use crate::piece::start_of;
 
 /// A change to the format takes a new name.
 pub const FOLDER: &str = "mcp/v1";
@@ -58,7 +59,7 @@ impl Offer {
     }
 
     pub fn in_short(&self) -> String {
-        format!("{}: {}", self.name, one_line(&self.description, 160))
+        format!("{}: {}", self.name, short_line(&self.description, 160))
     }
 
     pub fn in_full(&self) -> String {

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use hwcode_core::{Fault, SlashCommand, SlashOutcome};
+use hwcode_core::{Fault, SlashCommand, SlashOutcome, short_line};
 use hwcode_guard::MCP;
 
 use super::Servers;
 use super::catalogue::plain_name;
-use crate::piece::one_line;
 
 pub fn all(servers: &Servers) -> Vec<Arc<dyn SlashCommand>> {
     let mut commands: Vec<Arc<dyn SlashCommand>> = vec![Arc::new(Overview(servers.clone()))];
@@ -16,7 +15,7 @@ pub fn all(servers: &Servers) -> Vec<Arc<dyn SlashCommand>> {
             let (server, own_name) = (&server.spec.name, serde_json::Value::from(prompt.name.as_str()));
             commands.push(Arc::new(Prompt {
                 name: format!("{MCP}:{server}:{}", plain_name(&prompt.name)),
-                description: one_line(&prompt.description, 100),
+                description: short_line(&prompt.description, 100),
                 request: format!("Get the prompt {own_name} from the MCP server \"{server}\", and follow it."),
             }));
         }

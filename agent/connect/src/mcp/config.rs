@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use hwcode_core::one_line;
 use hwcode_guard::{Ceiling, SecretString, is_host_pattern};
 use hwcode_sandbox::Globs;
 use serde::Deserialize;
@@ -90,7 +91,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
 /// What an entry starts or connects to, as it is written, so with no variable's value.
 pub fn describe(entry: &Value) -> String {
     let words = [&entry["url"], &entry["command"]].into_iter().chain(entry["args"].as_array().into_iter().flatten());
-    crate::piece::one_line(&words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "), usize::MAX)
+    one_line(&words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
 }
 
 /// The names of the variables whose values an entry is given.

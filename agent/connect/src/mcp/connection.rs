@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hwcode_guard::{Ceiling, ExposeSecret, SecretString};
-use hwcode_model::http::{client_for, root_cause};
+use hwcode_model::http::{client_for, innermost, root_cause};
 use hwcode_sandbox::{Globs, Hold, Network, Policy, Sandbox, Service, ServiceSpec, Started};
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation};
@@ -134,9 +134,4 @@ fn refused(error: ClientInitializeError) -> String {
         ClientInitializeError::TransportError { error, .. } => innermost(&*error.error),
         other => innermost(&other),
     }
-}
-
-/// The outer errors only name the types of the library, and may hold an address with a key in it.
-pub fn innermost(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
 }

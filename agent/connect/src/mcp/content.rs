@@ -1,13 +1,12 @@
 //! A server's answers, as the model gets them.
 
 use base64::Engine;
-use hwcode_core::{Output, encode_image, image_type};
+use hwcode_core::{Output, encode_image, image_type, short_line};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::catalogue::{Catalogue, Offer};
 use super::connection::Client;
-use crate::piece::one_line;
 
 const MOST_IMAGES: usize = 4;
 const MOST_RESOURCES: usize = 100;
@@ -60,7 +59,7 @@ pub async fn resources(client: &Client) -> Vec<String> {
 
 fn resource(listed: &Value) -> String {
     let first = |keys: [&str; 2]| keys.iter().find_map(|key| listed[key].as_str()).unwrap_or_default();
-    format!("{}: {}", first(["uri", "uriTemplate"]), one_line(first(["description", "name"]), 160))
+    format!("{}: {}", first(["uri", "uriTemplate"]), short_line(first(["description", "name"]), 160))
 }
 
 pub fn listing(catalogue: &Catalogue, tool: Option<&str>, resources: &[String]) -> Result<String, String> {

@@ -1,6 +1,6 @@
 //! The `mcp` tool, through which the model finds and uses whatever any server offers.
 
-use hwcode_core::{Action, Tool, Workspace, parse_arguments, tool_spec};
+use hwcode_core::{Action, Tool, Workspace, parse_arguments, short_line, tool_spec};
 use hwcode_guard::MCP;
 use hwcode_model::ToolSpec;
 use serde::Deserialize;
@@ -9,7 +9,6 @@ use serde_json::{Map, Value, json};
 use super::Servers;
 use super::call::Asking;
 use super::server::Request;
-use crate::piece::one_line;
 
 /// For the names of all servers' tools, which tell the model where to look.
 const NAMES_BYTES: usize = 2000;
@@ -45,7 +44,7 @@ impl Tool for Gateway {
             let catalogue = server.catalogue().unwrap_or_default();
             let names: Vec<_> = catalogue.tools.iter().map(|tool| tool.name.as_str()).collect();
             description +=
-                format!("\n{} {}", server.spec.name, one_line(&names.join(" "), NAMES_BYTES / self.0.all().len()))
+                format!("\n{} {}", server.spec.name, short_line(&names.join(" "), NAMES_BYTES / self.0.all().len()))
                     .trim_end();
         }
         let properties = json!({

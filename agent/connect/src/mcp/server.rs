@@ -7,13 +7,14 @@ use std::time::Duration;
 use hwcode_core::{Fact, Output};
 use hwcode_guard::{Effect, MCP, Purpose, ServerCall, ServerPlace};
 use hwcode_model::CancellationToken;
+use hwcode_model::http::innermost;
 use hwcode_sandbox::{Policy, Sandbox};
 use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, GetPromptRequestParams, ReadResourceRequestParams};
 use serde_json::{Map, Value};
 
 use super::catalogue::{self, Catalogue, plain_name};
-use super::connection::{Connection, innermost, last_words};
+use super::connection::{Connection, last_words};
 use super::{ServerSpec, Transport, content};
 use crate::within;
 

@@ -4,10 +4,10 @@ use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::node::Node;
 use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
 use htmd::{Element, HtmlToMarkdown};
+use hwcode_core::{one_line, short_line};
 use url::Url;
 
 use super::rehearsal::affordable;
-use crate::piece::one_line;
 
 const UNSEEN: [&str; 10] =
     ["head", "script", "style", "template", "svg", "canvas", "iframe", "object", "select", "dialog"];
@@ -28,7 +28,8 @@ pub fn markdown(html: &str, address: &Url) -> Result<String, String> {
     }
     let base = first("base").and_then(|base| address.join(&base.attr("href")?).ok());
     let base = base.filter(|base| base.as_str().len() <= LONGEST_BASE).unwrap_or_else(|| address.clone());
-    let title = first("title").and_then(|title| Some(one_line(&title.first_child()?.text()?, 200))).unwrap_or_default();
+    let title =
+        first("title").and_then(|title| Some(short_line(&title.first_child()?.text()?, 200))).unwrap_or_default();
     let convert = |node: &Node, skipped: &[&str]| {
         converter(base.clone(), skipped).convert(node).map_err(|error| error.to_string())
     };
@@ -64,7 +65,7 @@ fn converter(base: Url, skipped: &[&str]) -> HtmlToMarkdown {
     let link = move |handlers: &dyn Handlers, element: &Element| -> Option<HandlerResult> {
         let node = element.node;
         let (mark, text, target) = match element.tag {
-            "img" => ("!", one_line(&node.attr("alt")?, 200), node.attr("src")),
+            "img" => ("!", short_line(&node.attr("alt")?, 200), node.attr("src")),
             _ => ("", handlers.walk_children_content(node, element.context), node.attr("href")),
         };
         let target = target.filter(|target| !target.starts_with('#') && !element.context.literal);
@@ -74,7 +75,7 @@ fn converter(base: Url, skipped: &[&str]) -> HtmlToMarkdown {
                 let (before, after) =
                     (&text[..usize::from(text.starts_with(' '))], if text.ends_with(' ') { " " } else { "" });
                 let url = url.as_str().replace('(', "%28").replace(')', "%29").replace('\'', "%27");
-                format!("{before}{mark}[{}]({url}){after}", one_line(&text, usize::MAX)).into()
+                format!("{before}{mark}[{}]({url}){after}", one_line(&text)).into()
             }
             None => text.into(),
         })

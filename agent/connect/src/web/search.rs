@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hwcode_core::{Action, BoxFuture, Output, Permit, Tool, Workspace, parse_arguments, tool_spec};
+use hwcode_core::{Action, BoxFuture, Output, Permit, Tool, Workspace, parse_arguments, short_line, tool_spec};
 use hwcode_guard::{Effect, ExposeSecret, SecretString};
 use hwcode_model::ToolSpec;
 use hwcode_model::http::{body_within, client_for, root_cause};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::markdown::plain;
-use crate::piece::{one_line, start_of};
+use crate::piece::start_of;
 use crate::{SearchEngine, WebSettings, within};
 
 const RESULTS: usize = 8;
@@ -108,12 +108,12 @@ impl WebSearch {
         let text = |value: &Value| {
             let text = start_of(value.as_str().unwrap_or_default(), 8 * LONGEST_EXCERPT);
             // Only Brave marks its matches with tags. In the others' text, `Vec<u8>` is what it seems.
-            one_line(&if is_brave { plain(text) } else { text.to_owned() }, LONGEST_EXCERPT)
+            short_line(&if is_brave { plain(text) } else { text.to_owned() }, LONGEST_EXCERPT)
         };
         let found =
             results.as_array().into_iter().flatten().filter_map(|result| Some((result, result["url"].as_str()?)));
         let entries = found.take(RESULTS).zip(1..).map(|((result, url), rank)| {
-            format!("{rank}. {}\n   {}\n   {}", text(&result["title"]), one_line(url, 2000), text(&result[excerpt]))
+            format!("{rank}. {}\n   {}\n   {}", text(&result["title"]), short_line(url, 2000), text(&result[excerpt]))
         });
         Some(entries.collect::<Vec<_>>().join("\n"))
             .filter(|list| !list.is_empty())

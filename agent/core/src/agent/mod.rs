@@ -6,6 +6,7 @@ mod compact;
 mod context;
 mod delegate;
 mod hooks;
+mod messages;
 mod rewind;
 mod safety;
 mod team;
@@ -21,7 +22,7 @@ pub(crate) use context::Context;
 use hwcode_guard::{Door, Grant, Preset, Redactor, Rights, Safeguards, is_public_registry};
 use hwcode_model::Model;
 use hwcode_sandbox::{Policy, Sandbox};
-use hwcode_snapshot::{Store, TreeId};
+use hwcode_snapshot::{SnapshotError, Store, TreeId};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 pub use turn::{Limit, Limits, Pause};
@@ -30,13 +31,11 @@ use crate::link::{Journal, Link};
 use crate::log::MAIN;
 use crate::record::Provenance;
 use crate::session::Inbox;
+use crate::snapshots::SNAPSHOTS;
 use crate::{
-    Answer, Entry, Event, Fault, Feature, Header, Kinds, Log, Moment, Origin, Prompt, Question, Record,
-    SessionSettings, State, Terminal, Tool, Workspace, fill_form, folder_name, instructions, past,
+    Entry, Event, Fault, Feature, Header, Kinds, Log, Record, SessionSettings, State, Terminal, Tool, Workspace,
+    off_thread, snapshot_store,
 };
-
-/// In the state folder: a store for each root.
-const SNAPSHOTS: &str = "snapshots";
 
 /// All that an agent needs from outside. The root package fills it in from the settings.
 #[derive(Clone)]
@@ -200,15 +199,6 @@ impl Agent {
         self.tools.push((name, tool));
     }
 
-    /// Offers those tools in the present context too, at the price of the provider's prompt cache.
-    pub fn offer_new_tools(&mut self) -> Result<(), Fault> {
-        let tools: Vec<_> = self.tools.iter().map(|(_, tool)| tool.spec()).collect();
-        match &self.context.conversation {
-            Some(conversation) if conversation.tools() != tools => self.commit(Record::Tools { tools }),
-            _ => Ok(()),
-        }
-    }
-
     pub fn set_attended(&mut self, attended: bool) {
         self.setup.attended = attended;
     }
@@ -225,13 +215,6 @@ impl Agent {
             self.record(&Provenance::Endpoint { address })?;
         }
         if before.is_ok_and(|before| before.name() != name) { self.commit(Record::Model { name }) } else { Ok(()) }
-    }
-
-    /// Starts a new session from the conversation of the one at `log`, unless its driver asks for a fresh context.
-    pub fn carry_on_from(&mut self, log: &Path) -> Result<(), Fault> {
-        let (earlier, messages) = past::conversation(log)?;
-        self.inherit(&State::fold(&Log::read(log)?.1)?.taint)?;
-        if messages.is_empty() { Ok(()) } else { self.commit(Record::Carried { from: earlier.id, messages }) }
     }
 
     /// Holds every later call to these rights, and ends background jobs that have more.
@@ -264,56 +247,10 @@ impl Agent {
     /// The project's tree as it is now, kept in the private store.
     pub async fn snapshot(&self) -> Result<TreeId, Fault> {
         let store = self.store.clone();
-        let failed = || Fault::new("cannot save a snapshot of the project");
-        match tokio::task::spawn_blocking(move || store.capture()).await {
-            Ok(captured) => captured.map_err(|error| failed().cause(&error).maybe_hint(error.hint())),
-            Err(crash) => Err(failed().cause(crash)),
-        }
-    }
-
-    /// Gives the model a person's message, unless a hook objects.
-    pub async fn prompt(&mut self, prompt: Prompt) -> Result<(), Fault> {
-        match self.consult(Moment::BeforeTurn, serde_json::json!({ "prompt": prompt.text })).await? {
-            Some(objection) => Err(Fault::new("the message was not sent").cause(objection)),
-            None => self.add_message(prompt, Origin::Person),
-        }
-    }
-
-    /// Gives the model a driver's message. `state().told` holds the tag afterwards, also after a crash.
-    pub fn tell(&mut self, tag: &str, text: String) -> Result<(), Fault> {
-        self.add_message(text.into(), Origin::Driver(tag.to_owned()))
-    }
-
-    /// Starts the model from nothing but the system prompt.
-    pub fn fresh_context(&mut self) -> Result<(), Fault> {
-        self.start_context(None)
-    }
-
-    fn start_context(&mut self, role: Option<String>) -> Result<(), Fault> {
-        self.drop_calls("the work moved on")?;
-        let workspace = self.workspace();
-        let tools: Vec<_> = self.tools.iter().map(|(_, tool)| tool.spec()).collect();
-        let sections = self.features.iter().filter_map(|feature| feature.prompt(&workspace, &tools).transpose());
-        let sections = sections.chain(role.map(Ok)).collect::<Result<Vec<_>, _>>()?;
-        let system = instructions::system_prompt(&workspace, &self.setup.state_folder, &sections)?;
-        self.commit(Record::Context { system, tools })
-    }
-
-    /// Answers the question of `state().question()`. The call goes on at the next `work`.
-    pub fn answer(&mut self, answer: Answer) -> Result<(), Fault> {
-        let Some(waiting) = self.state.waiting() else {
-            return Err(Fault::usage("the session is not waiting for an answer"));
+        let failed = |error: SnapshotError| {
+            Fault::new("cannot save a snapshot of the project").cause(&error).maybe_hint(error.hint())
         };
-        match (&waiting.question, &answer) {
-            (Some(Question::Form { fields, .. }), Answer::Values { values }) => drop(fill_form(fields, values)?),
-            (question, Answer::Remember) => self.remember(question.as_ref())?,
-            (Some(Question::Form { .. }), Answer::Approve { .. }) => {
-                return Err(Fault::usage("the open question needs an answer, not an approval"));
-            }
-            (_, Answer::Values { .. }) => return Err(Fault::usage("the open question needs a yes or a no")),
-            _ => {}
-        }
-        self.commit(Record::Answered { call: waiting.call.id.clone(), answer })
+        off_thread(move || store.capture().map_err(failed)).await
     }
 
     /// Everything that the agent does from here on. A `Session` claims this for its client.
@@ -328,26 +265,6 @@ impl Agent {
         }
         // Old snapshots that stay another day do no harm, so a failure here is not the session's.
         let _ = Store::prune_all_when_due(&self.state_folder().join(SNAPSHOTS));
-    }
-
-    fn add_message(&mut self, Prompt { text, images, typed }: Prompt, origin: Origin) -> Result<(), Fault> {
-        if self.context.conversation.is_none() {
-            self.fresh_context()?;
-            if !self.context.carried.is_empty() {
-                self.commit(Record::Adopted {})?;
-            }
-        }
-        self.drop_calls("a new message came first")?;
-        self.log_reached(None, is_public_registry)?;
-        if !self.state.unheard.is_empty() {
-            let text = self.state.unheard.join("\n\n");
-            self.commit(Record::User { text, images: Vec::new(), origin: Origin::Aside })?;
-        }
-        if let Some(typed) = typed.filter(|typed| typed.trim() != text.trim()) {
-            self.record(&Provenance::Typed { text: self.setup.redactor.redact(&typed).into_owned() })?;
-        }
-        let text = self.setup.redactor.redact(&text).into_owned();
-        self.commit(Record::User { text, images, origin })
     }
 
     /// The only way that the agent's state changes, so a resumed agent is the one that stopped.
@@ -414,9 +331,4 @@ impl Agent {
             link: self.link(),
         }
     }
-}
-
-/// The private store of one root's trees.
-pub fn snapshot_store(state_folder: &Path, root: &Path) -> Store {
-    Store::new(state_folder.join(SNAPSHOTS).join(folder_name(root)), root.to_owned()).without(state_folder.to_owned())
 }

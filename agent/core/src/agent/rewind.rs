@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use hwcode_snapshot::{SnapshotError, TreeId};
 
-use super::{Agent, snapshot_store};
-use crate::{Fault, Log, Record, Rewound, State, standing, turns};
+use super::Agent;
+use crate::{Fault, Log, Record, Rewound, State, off_thread, snapshot_store, standing, turns};
 
 struct Stretch {
     root: PathBuf,
@@ -53,10 +53,10 @@ impl Agent {
             }
         }
         let folder = self.setup.state_folder.clone();
-        let failed = || Fault::new("cannot restore the files");
-        let rewound = tokio::task::spawn_blocking(move || undo(&folder, to, &stretches)).await;
-        let rewound = rewound.map_err(|crash| failed().cause(crash))?;
-        self.record(&Record::Rewound(rewound.map_err(|error| failed().cause(&error).maybe_hint(error.hint()))?))?;
+        let failed =
+            |error: SnapshotError| Fault::new("cannot restore the files").cause(&error).maybe_hint(error.hint());
+        let rewound = off_thread(move || undo(&folder, to, &stretches).map_err(failed)).await?;
+        self.record(&Record::Rewound(rewound))?;
         self.replay(&Log::read(self.log_path())?.1)?;
         self.follow_root().await;
         Ok(())

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hwcode_core::Fault;
-use hwcode_engine::some_of;
+use hwcode_core::{Fault, some_of};
 
 use crate::Manifest;
 

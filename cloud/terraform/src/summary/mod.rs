@@ -5,7 +5,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-use hwcode_engine::excerpt;
+use hwcode_core::excerpt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

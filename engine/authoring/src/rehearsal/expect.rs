@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use hwcode_core::{Fact, Fault, Log, Record, ToolStatus};
-use hwcode_engine::{Event, Run, RunView, excerpt};
+use hwcode_core::{Fact, Fault, Log, Record, ToolStatus, excerpt};
+use hwcode_engine::{Event, Run, RunView};
 
 use super::coverage::{Transition, taken};
 use super::file::Expect;

@@ -2,9 +2,9 @@
 
 use std::path::{Component, Path};
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, did_you_mean};
 use hwcode_engine::definition::Source;
-use hwcode_engine::{Invalid, LoadError, Problem, Registry, Workflow, did_you_mean};
+use hwcode_engine::{Invalid, LoadError, Problem, Registry, Workflow};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};

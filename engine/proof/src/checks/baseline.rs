@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hwcode_core::snapshot_fault;
 use hwcode_engine::{About, Site};
 use hwcode_sandbox::Exit;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use super::{Check, Short, bench, globs, start_of};
 use crate::regions::{is_manifest, rust};
 use crate::report::Mark;
 use crate::trial::Trial;
-use crate::{State, pattern, unreadable};
+use crate::{State, pattern};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Baseline {
@@ -66,7 +67,7 @@ impl Check for Measure {
             return Err("The test paths cover every file. Give only the places of tests.".to_owned().into());
         }
         let mut trial = bench(site, &setup).try_once(&State::of(&start), &command).await?;
-        let files = site.store.files(&start, Path::new("")).map_err(unreadable)?;
+        let files = site.store.files(&start, Path::new("")).map_err(snapshot_fault)?;
         let has_tests = tests.is_empty() || files.iter().any(|file| tests.matches(&file.path));
         let is_new = !has_tests && trial.tests.is_empty() && matches!(trial.exit, Exit::Code(_));
         if !is_new {

@@ -1,6 +1,7 @@
 //! `tests_intact`: holds what a path cannot freeze, namely inline tests and a runner's settings in a manifest.
 
-use hwcode_engine::{About, Site, excerpt};
+use hwcode_core::{excerpt, snapshot_fault};
+use hwcode_engine::{About, Site};
 use hwcode_snapshot::LineDiff;
 use serde::Deserialize;
 
@@ -8,7 +9,6 @@ use super::red::Red;
 use super::{Check, Short, needed};
 use crate::regions::{self, rust};
 use crate::state::text_in;
-use crate::unreadable;
 
 #[derive(Deserialize)]
 pub(super) struct TestsIntact {}
@@ -26,7 +26,8 @@ impl Check for TestsIntact {
 
     async fn judge(self, site: &mut Site) -> Result<String, Short> {
         let red: Red = needed(site, Red::KEY, "tests_fail")?;
-        for path in site.store.changes(&red.tree, &site.tree).map_err(unreadable)?.into_iter().map(|change| change.path)
+        for path in
+            site.store.changes(&red.tree, &site.tree).map_err(snapshot_fault)?.into_iter().map(|change| change.path)
         {
             if regions::held(&path, "").is_none() {
                 continue;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, excerpt, snapshot_fault};
 use hwcode_engine::machine::Stage;
 use hwcode_engine::{About, RunView, Site};
 use hwcode_spec::{DESIGN, REQUIREMENTS, TASKS, read_requirements};
@@ -17,7 +17,7 @@ use crate::history::History;
 use crate::receipt::{Approval, Flip, Held, Met, RECEIPT, VERIFICATION, VERSION, file_digest, region_digest};
 use crate::report::Mark;
 use crate::trial::Trial;
-use crate::{Claim, Receipt, regions, unreadable};
+use crate::{Claim, Receipt, regions};
 
 /// One parametrised test can have thousands of cases.
 const MOST_FLIPPED: usize = 200;
@@ -77,7 +77,7 @@ fn receipt(site: &Site, spec: &str) -> Result<Receipt, Short> {
     let red: Red = needed(site, Red::KEY, "tests_fail")?;
     let Proved { mut proof, before, after, .. } = needed(site, Proved::KEY, "prove")?;
     let (view, start, history) = (site.run.view(true), start_of(site), History::open(site.root())?);
-    let changes = site.store.changes(&start, &site.tree).map_err(unreadable)?.into_iter();
+    let changes = site.store.changes(&start, &site.tree).map_err(snapshot_fault)?.into_iter();
     let changed: Vec<String> = changes
         .filter(|change| !change.path.starts_with(spec))
         .map(|change| change.path.display().to_string())
@@ -95,7 +95,7 @@ fn receipt(site: &Site, spec: &str) -> Result<Receipt, Short> {
     claim.already_failing.retain(|name| before.tests.0.contains_key(name) || after.tests.0.contains_key(name));
     Ok(Receipt {
         version: VERSION,
-        request: hwcode_engine::excerpt(&view.request, 10_000),
+        request: excerpt(&view.request, 10_000),
         workflow: view.workflow.clone(),
         run: view.id.clone(),
         hwcode: env!("CARGO_PKG_VERSION").into(),

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use hwcode_engine::{About, Site, some_of};
+use hwcode_core::{excerpt, snapshot_fault, some_of};
+use hwcode_engine::{About, Site};
 use hwcode_sandbox::Globs;
 use hwcode_snapshot::TreeId;
 use hwcode_spec::{read_requirements, requirements_named_in};
@@ -16,7 +17,7 @@ use crate::regions::{is_manifest, rust};
 use crate::report::{Mark, holds_name, stem};
 use crate::state::text_in;
 use crate::trial::Trial;
-use crate::{Claim, Conclusion, State, TestFiles, pattern, unreadable};
+use crate::{Claim, Conclusion, State, TestFiles, pattern};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Red {
@@ -140,18 +141,18 @@ impl TestsFail {
 
 /// A mixed file may be written in this phase, but only its tests may change.
 fn no_production_code(site: &Site, start: &TreeId, tests: &Globs, mixed: &Globs) -> Result<(), Short> {
-    for path in site.store.changes(start, &site.tree).map_err(unreadable)?.into_iter().map(|change| change.path) {
+    for path in site.store.changes(start, &site.tree).map_err(snapshot_fault)?.into_iter().map(|change| change.path) {
         if !mixed.matches(&path) || tests.matches(&path) || is_manifest(&path) || path.starts_with(".hwcode") {
             continue;
         }
         let earlier = site.run.tree_before_phase(&path.to_string_lossy()).unwrap_or(start);
         let (old, new) = (text_in(&site.store, earlier, &path)?, text_in(&site.store, &site.tree, &path)?);
         if if rust::is_source(&path) { rust::production(&old) != rust::production(&new) } else { old != new } {
-            let diff = site.store.diff(earlier, &site.tree, &|other| other == path).map_err(unreadable)?;
+            let diff = site.store.diff(earlier, &site.tree, &|other| other == path).map_err(snapshot_fault)?;
             return Err(format!(
                 "{}\nProduction code in {} changed. Put that back, stubs too: only items under #[cfg(test)] may change \
                  now, and a test that does not compile yet counts as failing.",
-                hwcode_engine::excerpt(&site.terminal.redact(&diff), 3_000),
+                excerpt(&site.terminal.redact(&diff), 3_000),
                 path.display()
             )
             .into());

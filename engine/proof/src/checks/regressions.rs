@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use hwcode_engine::{About, Site, some_of};
+use hwcode_core::some_of;
+use hwcode_engine::{About, Site};
 use serde::Deserialize;
 
 use super::baseline::Baseline;
