@@ -124,9 +124,9 @@ def terraform(stage: Stage) -> None:
     stage.look("cloud templates show shop-network", "main.tf")
     stage.write({"infra/plan.json": plan_that("delete"), "infra/state.json": "{}"})
     asked = stage.change(
-        "cloud terraform destroy latest", "--approve", code=3, name="cloud terraform destroy, the plan"
+        "cloud terraform destroy latest", "--digest", code=3, name="cloud terraform destroy, the plan"
     )
-    digest = re.findall(r"--approve[ =](\w+)", asked)[0]
-    stage.change(f"cloud terraform destroy latest --approve {digest}", "applied", name="cloud terraform destroy")
+    digest = re.findall(r"--digest[ =](\w+)", asked)[0]
+    stage.change(f"cloud terraform destroy latest --digest {digest}", "applied", name="cloud terraform destroy")
     stage.change("cloud templates remove shop-network", "shop-network")
     stage.change("cloud runner remove prod", "prod", flat=True)

@@ -60,7 +60,7 @@ def plugins(stage: Stage) -> None:
     asked = stage.change("plugin install ../lint", "--digest", code=3, name="plugin install, to its question")
     digest = re.findall(r"--digest[ =](\w+)", asked)[0]
     stage.change(f"plugin install ../lint --digest {digest}", "lint", name="plugin install")
-    stage.look("plugin list", "lint (installed)", flat=True)
+    stage.look("plugin list", "lint  installed", flat=True)
     agent = Agent(stage, launch="exec, to the first request", flat=True)
     agent.do(call("read", path="."))
     agent.steps("read, with a hook after it", call("read", path="."), "linted", flat=True)

@@ -59,4 +59,4 @@ def among_many(stage: Stage) -> None:
             agent.end()
     stage.note("share of the system prompt, bytes", prompts[""] - prompts["false"])
     recall(stage)
-    stage.change(f"knowledge forget {topic}", "Forgot", name="knowledge forget")
+    stage.change(f"knowledge forget {topic}", "forgotten", name="knowledge forget")

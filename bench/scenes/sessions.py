@@ -16,7 +16,7 @@ def among_many(stage: Stage) -> None:
     many_sessions(stage)
     stage.look("sessions list", "paint the shed")
     stage.look("sessions list --all", "paint the shed")
-    stage.look("sessions list --search 'never said'", "no such session")
+    stage.look("sessions list --search 'never said'", "no sessions with that text")
     stage.look("sessions show", "paint the shed")
     stage.look("sessions stats --json", '"steps"')
     exported = stage.look("sessions export --all", "paint the shed")

@@ -53,7 +53,7 @@ fn takes(command: &Command, option: &str) -> bool {
 
 /// The words of each `hwcode …` in these lines of shell.
 fn calls(script: &str) -> Vec<Vec<String>> {
-    let script = script.replace("\\\n", " ").replace("<(", "").replace(")\n", "\n");
+    let script = script.replace("\\\n", " ").replace("<(", "").replace(')', "");
     let lines = script.lines().filter(|line| line.contains("hwcode"));
     let lines: Vec<_> = lines.map(|line| shlex::split(line).unwrap_or_else(|| panic!("open quotes: {line}"))).collect();
     let commands = lines.iter().flat_map(|words| words.split(|word| ["|", "<", ">", "&&"].contains(&word.as_str())));

@@ -24,7 +24,8 @@ fn follow(page: &str) {
             ("console", _) => format!("\n{text}").split("\n$ ").skip(1).for_each(|step| replay(&project, step)),
             // These need a model or a run, so only their words and options are tried.
             ("sh", _) => {
-                text.lines().for_each(|line| drop(project.hwcode(&format!("{} --help", &line[7..])).succeeds()))
+                let commands = text.lines().filter_map(|line| line[7..].split(" #").next());
+                commands.for_each(|command| drop(project.hwcode(&format!("{command} --help")).succeeds()))
             }
             _ => panic!("nothing checks this block:\n{text}"),
         }
