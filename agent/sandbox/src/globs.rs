@@ -6,6 +6,9 @@ use std::sync::Arc;
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
+/// As long as a path may be. Compiling a pattern can take the square of its length.
+const LONGEST: usize = 4096;
+
 /// A pattern that cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[error("the pattern `{pattern}` {problem}")]
@@ -131,6 +134,10 @@ fn normalise(pattern: &str) -> Result<String, GlobError> {
     let refuse = |problem: &str| Err(GlobError { pattern: pattern.into(), problem: problem.into() });
     if pattern.trim().is_empty() {
         return refuse("is empty");
+    }
+    if pattern.len() > LONGEST {
+        let start = &pattern[..pattern.floor_char_boundary(40)];
+        return Err(GlobError { pattern: format!("{start}…"), problem: format!("is longer than {LONGEST} bytes") });
     }
     if pattern.starts_with('/') || pattern.starts_with("~/") {
         return refuse("is absolute");

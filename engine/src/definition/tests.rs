@@ -218,3 +218,9 @@ fn a_long_chain_of_elif_is_refused_before_it_exhausts_the_stack() {
     workflow(&chain(100));
     assert!(errors(&chain(20_000)).contains("over 100 `elif`"));
 }
+
+#[test]
+fn a_glob_longer_than_any_path_is_refused_before_it_is_compiled() {
+    let phases = format!("phases: {{ a: {{ allow: {{ write: [{}] }} }} }}", "a".repeat(70_000));
+    assert!(errors(&phases).contains("longer than 4096 bytes"));
+}
