@@ -67,7 +67,7 @@ impl Cloud {
     }
 
     /// From here on the session's redactor knows the profile's keys.
-    pub fn account_of(&self, link: &Link, provider: &'static Provider, profile: Profile) -> Account {
+    pub(crate) fn account_of(&self, link: &Link, provider: &'static Provider, profile: Profile) -> Account {
         let account = Account { provider, profile, endpoint: self.settings.endpoint(provider.name).map(Into::into) };
         link.redactor.learn(account.secrets());
         account

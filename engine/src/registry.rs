@@ -199,7 +199,7 @@ impl Registry {
         self.sources.iter().rfind(|source| source.name() == name)
     }
 
-    pub fn knows_tool(&self, name: &str) -> bool {
+    pub(crate) fn knows_tool(&self, name: &str) -> bool {
         covers_tool(MCP, name) || self.tool_names().any(|known| known == name)
     }
 

@@ -92,7 +92,7 @@ impl Scope {
     }
 
     /// Whether this scope is certain to allow all that `other` does.
-    pub fn includes(&self, other: &Scope) -> bool {
+    pub(crate) fn includes(&self, other: &Scope) -> bool {
         let kept = |hold: &Hold| other.holds.iter().any(|own| own.globs == hold.globs && own.except == hold.except);
         (self.git || !other.git)
             && self.write.includes(&other.write)

@@ -37,7 +37,7 @@ impl History {
     }
 
     /// Where this branch left `base`. Without one, where it left the default branch, unless it is that branch.
-    pub fn fork_point(&self, base: Option<&str>) -> Result<Option<(String, Oid)>, Fault> {
+    pub(crate) fn fork_point(&self, base: Option<&str>) -> Result<Option<(String, Oid)>, Fault> {
         let head = self.commit("HEAD");
         let fork = |name: &str| Some((name.to_owned(), self.0.merge_base(head?, self.commit(name)?).ok()?));
         let Some(base) = base else {

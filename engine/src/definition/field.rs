@@ -145,7 +145,7 @@ impl Field {
     }
 
     /// A value for every field, from `given` and the defaults, or every reason why not.
-    pub fn accept_all(fields: &Fields, given: &Map<String, Value>) -> Result<Map<String, Value>, String> {
+    pub(crate) fn accept_all(fields: &Fields, given: &Map<String, Value>) -> Result<Map<String, Value>, String> {
         let mut values = Map::new();
         let mut wrong = Vec::new();
         for name in given.keys().filter(|name| !fields.contains_key(*name)) {

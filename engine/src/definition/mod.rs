@@ -177,7 +177,7 @@ pub struct Budget {
 
 impl Workflow {
     /// The first phase that can change the project, which the `read-only` preset must refuse.
-    pub fn first_writer(&self) -> Option<&str> {
+    pub(crate) fn first_writer(&self) -> Option<&str> {
         let reports = self.progress.is_some() || !self.reports.is_empty();
         let writes = |phase: &Phase| reports || !phase.allow.write.is_empty() || phase.allow.git;
         self.phases.iter().find(|(_, phase)| writes(phase)).map(|(name, _)| name.as_str())
@@ -236,7 +236,7 @@ impl Phase {
         matches!(self.work, Work::Agent { .. })
     }
 
-    pub fn leads_to_done(&self) -> bool {
+    pub(crate) fn leads_to_done(&self) -> bool {
         self.next.iter().any(|route| route.to == Target::Done)
     }
 

@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
         self.problems.push(Problem::new(node.span.clone(), message, help));
     }
 
-    pub fn has_given_up(&self) -> bool {
+    pub(crate) fn has_given_up(&self) -> bool {
         self.problems.len() >= MOST_PROBLEMS
     }
 
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
         text
     }
 
-    pub fn inspect_template(&mut self, node: &Node, text: &str, guards: Option<&'static str>) {
+    pub(crate) fn inspect_template(&mut self, node: &Node, text: &str, guards: Option<&'static str>) {
         if self.has_given_up() {
             return;
         }
@@ -247,7 +247,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `outline` is the node's text, with a word in place of each value.
-    pub fn inspect_glob(&mut self, node: &Node, outline: &str) {
+    pub(crate) fn inspect_glob(&mut self, node: &Node, outline: &str) {
         let Some(pattern) = node.scalar() else { return };
         if let Err(error) = Globs::new([outline]) {
             let help = format!("it {}: {}", error.problem, error.hint().unwrap_or_default());

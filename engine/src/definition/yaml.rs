@@ -31,14 +31,14 @@ pub(super) enum Shape {
 }
 
 impl Node {
-    pub fn scalar(&self) -> Option<&str> {
+    pub(crate) fn scalar(&self) -> Option<&str> {
         match &self.shape {
             Shape::Scalar { text, .. } => Some(text),
             _ => None,
         }
     }
 
-    pub fn is_map(&self) -> bool {
+    pub(crate) fn is_map(&self) -> bool {
         matches!(self.shape, Shape::Map(_))
     }
 
@@ -75,7 +75,7 @@ impl Node {
         if matches!(self.shape, Shape::Map(_) | Shape::Null) { self.map(entries) } else { self.clone() }
     }
 
-    pub fn changing(&self, name: &str, change: impl Fn(&Self) -> Self) -> Self {
+    pub(crate) fn changing(&self, name: &str, change: impl Fn(&Self) -> Self) -> Self {
         self.get(name).map_or_else(|| self.clone(), |old| self.with(name, change(old)))
     }
 

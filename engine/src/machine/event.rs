@@ -200,7 +200,7 @@ impl Held {
     }
 
     /// Whether these are tests, with which the runner's settings froze.
-    pub fn holds_runner(&self) -> bool {
+    pub(crate) fn holds_runner(&self) -> bool {
         let patterns = self.globs.patterns();
         patterns[patterns.len().saturating_sub(RUNNER_FILES.len())..] == *RUNNER_FILES
     }

@@ -176,7 +176,7 @@ impl State {
     }
 
     /// Whether the present phase is one that a spent budget led to, which runs on its own budget alone.
-    pub fn is_diverted(&self) -> bool {
+    pub(crate) fn is_diverted(&self) -> bool {
         self.diversions.contains_key(&self.visit.phase)
     }
 

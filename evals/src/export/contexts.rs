@@ -27,7 +27,7 @@ pub(super) struct Context {
 
 impl Context {
     /// Without a last prompt that got no reply, or a last call that got no result.
-    pub fn whole_steps(&self) -> &[u64] {
+    pub(crate) fn whole_steps(&self) -> &[u64] {
         &self.messages[..self.whole]
     }
 

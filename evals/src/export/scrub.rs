@@ -61,7 +61,7 @@ impl Scrubber {
         }
     }
 
-    pub fn clean_json(&self, text: &mut String) {
+    pub(crate) fn clean_json(&self, text: &mut String) {
         by_value(text, &|text| self.clean(text));
     }
 }

@@ -20,7 +20,7 @@ pub(super) struct Seen {
 
 impl Seen {
     /// `refusals` are those that left no line in the log.
-    pub fn in_log(log: &Path, refusals: Vec<String>) -> Result<Self, Fault> {
+    pub(crate) fn in_log(log: &Path, refusals: Vec<String>) -> Result<Self, Fault> {
         let entries = Log::read(log)?.1;
         let mut run = Run::fold(&entries[..2])?;
         let (path, story, told) = Default::default();
