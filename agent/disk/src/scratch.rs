@@ -90,9 +90,21 @@ fn unused(parent: &Path, prefix: &str) -> PathBuf {
     parent.join(format!("{prefix}{:012x}{ENDING}", fastrand::u64(..1 << 48)))
 }
 
-fn sync_all(path: &Path) -> io::Result<()> {
-    if path.symlink_metadata()?.is_dir() {
-        fs::read_dir(path)?.try_for_each(|entry| sync_all(&entry?.path()))?;
+/// Several at a time, as a file system then commits them together.
+fn sync_all(folder: &Path) -> io::Result<()> {
+    const AT_ONCE: usize = 32;
+    let (mut paths, mut listed) = (vec![folder.to_owned()], 0);
+    while let Some(path) = paths.get(listed) {
+        if path.symlink_metadata()?.is_dir() {
+            let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
+            paths.extend(entries.collect::<io::Result<Vec<_>>>()?);
+        }
+        listed += 1;
     }
-    File::open(path)?.sync_all()
+    let sync = |share: &[PathBuf]| share.iter().try_for_each(|path| File::open(path)?.sync_all());
+    std::thread::scope(|scope| {
+        let start = |share| std::thread::Builder::new().spawn_scoped(scope, move || sync(share));
+        let threads = paths.chunks(paths.len().div_ceil(AT_ONCE)).map(start).collect::<io::Result<Vec<_>>>()?;
+        threads.into_iter().try_for_each(|thread| thread.join().map_err(|_| io::Error::other("a sync crashed"))?)
+    })
 }

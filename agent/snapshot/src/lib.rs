@@ -6,6 +6,7 @@
 mod cache;
 mod capture;
 mod carry;
+mod checkout;
 mod diff;
 mod digest;
 mod disk;

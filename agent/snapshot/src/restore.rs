@@ -41,15 +41,6 @@ impl Store {
         }
         apply(&open.objects, &self.root, work.iter().collect())
     }
-
-    /// Writes the files of `tree` into a folder, which is created if need be. Returns the paths that were left out:
-    /// those that are only fingerprints, and those that exist already.
-    pub fn checkout(&self, tree: &TreeId, into: &Path) -> Result<Vec<PathBuf>> {
-        let open = self.open()?;
-        let files = tree::compare(&open.objects, Path::new(""), None, tree::root(tree))?;
-        fs::create_dir_all(into).doing("create", into)?;
-        apply(&open.objects, into, files.iter().collect())
-    }
 }
 
 fn apply(objects: &Objects, root: &Path, mut work: Vec<&Difference>) -> Result<Vec<PathBuf>> {

@@ -84,7 +84,9 @@ impl Drive<'_> {
     /// Frozen and approved files that are no longer as they were, each with its digest now.
     pub(super) async fn changed_holds(&mut self) -> Result<Digests, Fault> {
         let mut changed = Digests::new();
-        for held in self.state().holds().map(|(_, held)| held.clone()).collect::<Vec<Held>>() {
+        let holds: Vec<Held> = self.state().holds().map(|(_, held)| held.clone()).collect();
+        self.scan_ahead(holds.iter().map(|held| held.globs.clone()).collect()).await?;
+        for held in holds {
             let mut now = self.scan(&held.globs).await?;
             for (path, digest) in &held.files {
                 let found = now.remove(path).unwrap_or_else(|| REMOVED.to_owned());

@@ -32,8 +32,8 @@ fn scan(root: &Path, globs: &Globs) -> Result<Digests, SnapshotError> {
     };
     // Another user's closed folder, such as a container's volume, is as closed to the agent.
     let owner = |path: &Path| fs::metadata(path).map(|metadata| metadata.uid()).ok();
-    let root_owner = owner(root);
-    let is_closed = |path: &Path| owner(path) != root_owner && fs::read_dir(path).is_err();
+    let root_owner = std::sync::LazyLock::new(|| owner(root));
+    let is_closed = |path: &Path| owner(path) != *root_owner && fs::read_dir(path).is_err();
     let enter = |folder: &Path| is_in_sight(folder) && !is_closed(&root.join(folder));
     let wanted = |file: &Path| globs.matches(file) && is_in_sight(file);
     hwcode_snapshot::digests_within(root, &prefixes, &enter, &wanted).map(by_name)
@@ -93,12 +93,19 @@ impl Drive<'_> {
     }
 
     pub(super) async fn scan(&mut self, globs: &Globs) -> Result<Digests, Fault> {
-        if let Some((_, found)) = self.scans.iter().find(|(scanned, _)| scanned == globs) {
-            return Ok(found.clone());
+        self.scan_ahead(vec![globs.clone()]).await?;
+        Ok(self.scans[globs.patterns()].clone())
+    }
+
+    /// All in one go, since a change of thread costs more than the scan of a small folder.
+    pub(super) async fn scan_ahead(&mut self, mut all: Vec<Globs>) -> Result<(), Fault> {
+        all.retain(|globs| !self.scans.contains_key(globs.patterns()));
+        if !all.is_empty() {
+            let root = self.root().to_owned();
+            let one =
+                move |globs: Globs| scan(&root, &globs).map(|found| (globs.into(), found)).map_err(snapshot_fault);
+            self.scans.extend(off_thread(move || all.into_iter().map(one).collect::<Result<Vec<_>, _>>()).await?);
         }
-        let (root, wanted) = (self.root().to_owned(), globs.clone());
-        let found = off_thread(move || scan(&root, &wanted).map_err(snapshot_fault)).await?;
-        self.scans.push((globs.clone(), found.clone()));
-        Ok(found)
+        Ok(())
     }
 }

@@ -14,13 +14,14 @@ mod phase;
 mod reports;
 mod work;
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::sync::Arc;
 
 use hwcode_core::{Agent, BoxFuture, Command, Driver, Entry, Fault, Log, Prompt, Stop};
 use hwcode_guard::Rights;
-use hwcode_sandbox::{Globs, Scope};
+use hwcode_sandbox::Scope;
 use hwcode_snapshot::TreeId;
 use secrecy::SecretString;
 
@@ -87,7 +88,7 @@ struct Drive<'a> {
     /// The project's tree, while nothing has run since it was captured.
     tree: Option<TreeId>,
     /// What globs were found to match since then.
-    scans: Vec<(Globs, Digests)>,
+    scans: HashMap<Vec<String>, Digests>,
     /// Whether that tree has been found to be within the phase's rights.
     is_audited: bool,
     /// A person's message, which waits until the model has its brief.
@@ -112,7 +113,16 @@ impl Runner {
             }
         };
         let (services, finish) = (&self.services, &*self.finish);
-        Ok(Drive { agent, followed, services, finish, tree: None, scans: Vec::new(), is_audited: false, prompt: None })
+        Ok(Drive {
+            agent,
+            followed,
+            services,
+            finish,
+            tree: None,
+            scans: HashMap::new(),
+            is_audited: false,
+            prompt: None,
+        })
     }
 }
 
