@@ -81,7 +81,10 @@ impl Document {
 fn fields_of(front: &str) -> Map<String, Value> {
     let is_word = |text: &str| text.starts_with(char::is_alphanumeric) && !text.contains(" #") && text != "null";
     let is_plain = front.lines().all(|line| line.split_once(": ").is_some_and(|(key, it)| is_word(key) && is_word(it)));
-    let parsed = if is_plain { None } else { serde_saphyr::from_str::<Map<String, Value>>(front).ok() };
+    // Ten lines of aliases can stand for a million nodes.
+    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { max_nodes: 5_000 } };
+    let parsed: Option<Map<String, Value>> =
+        if is_plain { None } else { serde_saphyr::from_str_with_options(front, options).ok() };
     let fields = parsed.unwrap_or_else(|| {
         let mut pairs: Vec<(&str, String)> = Vec::new();
         for line in front.lines() {
@@ -113,6 +116,15 @@ mod tests {
         }
         assert_eq!(Document::parse("# Title\n---\nmore").unwrap().description, "Title");
         assert!(Document::parse("---\nname: a\n").is_err());
+    }
+
+    #[test]
+    fn aliases_that_multiply_are_not_written_out() {
+        let level = |at: usize| format!("k{at}: &a{at} [{}]\n", format!("*a{}, ", at - 1).repeat(9));
+        let levels: String = (1..=5).map(level).collect();
+        let document = Document::parse(&format!("---\ndescription: Rain\nk0: &a0 x\n{levels}---\nBody")).unwrap();
+        assert_eq!(document.description, "Rain");
+        assert!(document.text("k5").is_some_and(|text| text.starts_with("&a5")));
     }
 
     #[test]
