@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::harness::*;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const DATA_CRATES: [&str; 2] = ["workflows", "templates"];
+const FOR_ANY_CRATE: [&str; 3] = ["agent/disk", "templates", "workflows"];
 
 fn text(path: impl AsRef<Path>) -> String {
     let path = Path::new(ROOT).join(path);
@@ -40,8 +40,10 @@ fn each_crate_depends_only_on_what_the_map_allows() {
         let row = map.iter().find(|row| row[0].iter().any(|named| named == folder));
         let allowed = &row.unwrap_or_else(|| panic!("{folder} is not on the map"))[2];
         let own = manifest(folder);
-        let dependencies = own.get("dependencies").and_then(|table| table.as_table()).into_iter().flatten();
-        for used in dependencies.filter_map(|(name, _)| folder_of(name)).filter(|used| !DATA_CRATES.contains(used)) {
+        let targets = own.get("target").and_then(|table| table.as_table()).into_iter().flatten();
+        let sections = targets.map(|(_, section)| section).chain([own.as_item()]);
+        let dependencies = sections.filter_map(|section| section.get("dependencies")?.as_table()).flatten();
+        for used in dependencies.filter_map(|(name, _)| folder_of(name)).filter(|used| !FOR_ANY_CRATE.contains(used)) {
             assert!(allowed.iter().any(|layer| Path::new(used).starts_with(layer)), "{folder} depends on {used}");
         }
     }
