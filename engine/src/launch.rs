@@ -50,16 +50,12 @@ pub fn begin(
     header.workflow = Some(workflow.name.clone());
     let started = Started { format: FORMAT, values, answers, unattended, workflow: Arc::new(workflow) };
     let mut first = None;
-    let start = |log: &mut Log| log.append(MAIN, &Event::Started(Box::new(started))).map(|entry| first = Some(entry));
-    let (log, mut entries) = catalog.create_with(header, start)?;
+    let (log, mut entries) = catalog.create_with(header, |log| {
+        first = Some(log.append(MAIN, &Event::Started(Box::new(started)))?);
+        leases.take(&root, log.path())
+    })?;
     entries.extend(first);
-    match leases.take(&root, log.path()) {
-        Ok(()) => Ok((log, entries)),
-        Err(fault) => {
-            log.discard();
-            Err(fault)
-        }
-    }
+    Ok((log, entries))
 }
 
 pub(crate) fn check_preset(workflow: &Workflow, preset: Preset) -> Result<(), Fault> {

@@ -32,14 +32,14 @@ pub fn unfinished_run(state_folder: &Path, root: &Path) -> Result<Option<PathBuf
 pub(crate) struct Leases {
     state_folder: PathBuf,
     folder: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl Leases {
     pub fn lock(state_folder: &Path) -> Result<Self, Fault> {
         let folder = state_folder.join("leases");
         let lock = hwcode_disk::lock_folder(&folder).map_err(|error| Fault::io("lock", &folder, &error))?;
-        Ok(Self { state_folder: state_folder.to_owned(), folder, _lock: lock })
+        Ok(Self { state_folder: state_folder.to_owned(), folder, lock })
     }
 
     /// Refuses if a run other than the one in `own_log` holds `root`, a folder above it or one below it.
@@ -95,15 +95,18 @@ impl Leases {
     }
 }
 
-/// Gives a root to a run whose log has come from elsewhere, unless another run holds it.
-pub fn take_root(state_folder: &Path, root: &Path, log: &Path) -> Result<(), Fault> {
+/// Gives a root to a run whose log has come from elsewhere, unless another run holds it. Until the result is dropped
+/// nobody takes the lease for stale, so the log can get its name.
+pub fn take_root(state_folder: &Path, root: &Path, log: &Path) -> Result<File, Fault> {
     let leases = Leases::lock(state_folder)?;
     leases.ensure_free(root, Some(log))?;
-    leases.take(root, log)
+    leases.take(root, log).map(|()| leases.lock)
 }
 
+/// A new log is named in its lease before it exists.
 fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    let by_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(by_folder).unwrap_or_else(|| path.to_owned())
 }
 
 fn read(path: &Path) -> Option<Pointer> {

@@ -188,14 +188,12 @@ impl Bundle {
             return undone.and(Err(Fault::new(format!("cannot put {} in place", some_of(&left)))
                 .hint("a file over 16 MB is not carried, and an ignored file is never replaced")));
         }
-        let (log, _) = catalog.create_with(header, |log| log.take_over(&entries[1..]))?;
-        match take_root(state_folder, &root, log.path()) {
-            Ok(()) => log.sync().map(|()| (view, paths.len())),
-            Err(fault) => {
-                log.discard();
-                Err(fault)
-            }
-        }
+        let mut _leases = None;
+        let (log, _) = catalog.create_with(header, |log| {
+            log.take_over(&entries[1..])?;
+            take_root(state_folder, &root, log.path()).map(|lock| _leases = Some(lock))
+        })?;
+        log.sync().map(|()| (view, paths.len()))
     }
 
     fn paths_to_write(

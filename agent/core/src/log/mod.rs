@@ -162,11 +162,6 @@ impl Log {
     pub fn sync(&self) -> Result<(), Fault> {
         self.file.sync_data().map_err(|error| Fault::io("write the session log", &self.path, &error))
     }
-
-    /// Removes the log of a session that was refused before it began.
-    pub fn discard(self) {
-        let _ = std::fs::remove_file(&self.path);
-    }
 }
 
 fn lock(file: &File, path: &Path) -> Result<(), Fault> {
