@@ -1,6 +1,8 @@
 //! Each fault gives its cause and the next step, and nothing is lost.
 
 use crate::harness::*;
+#[cfg(target_os = "linux")]
+use crate::stores::faults::with_own_mounts;
 
 const ONE_STEP: &str = "phases: { work: { prompt: Work., allow: { write: ['**'] } } }";
 
@@ -112,12 +114,6 @@ fn an_unknown_workflow_input_or_run_is_wrong_usage() {
     project.hwcode("run release --input chanel=beta").is_invalid().has("`channel`");
     project.hwcode("run release").is_invalid().has("channel").has("--input");
     project.hwcode("runs show latest").is_invalid().has("hwcode run");
-}
-
-/// Runs a script in a mount namespace of its own, where it can make a small disk.
-#[cfg(target_os = "linux")]
-fn with_own_mounts(project: &Project, script: &str) -> Outcome {
-    project.script(r#"unshare --map-root-user --mount bash -ec "$STORY""#).env("STORY", script).run()
 }
 
 #[cfg(target_os = "linux")]

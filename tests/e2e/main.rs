@@ -30,6 +30,8 @@ mod scope;
 mod screen;
 mod sdd;
 mod secrets;
+#[cfg(target_os = "linux")]
+mod stores;
 mod terraform;
 mod tools;
 mod update;

@@ -143,6 +143,24 @@ fn every_failed_update_keeps_the_old_program() {
     it.is(VERSION);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_leaves_the_old_program_and_the_next_update_clears_up() {
+    use crate::stores::faults::{kill_at, writes_of};
+    let (first, it) = (Installed::new(), Installed::new());
+    let update = "HWCODE=~/.local/bin/hwcode hwcode update";
+    let points = writes_of(&first.project, update);
+
+    for point in points.iter().filter(|point| point.line.contains(".hwcode-draft") && point.call != "write") {
+        assert!(kill_at(&it.project, update, point), "{point:?}");
+        it.hwcode("--version").succeeds().has(VERSION);
+    }
+
+    it.project.sh("ls -A ~/.local/bin").has(".hwcode-draft");
+    it.hwcode("update").succeeds();
+    it.is("99.0.0");
+}
+
 #[test]
 fn a_copy_from_npm_is_left_to_npm() {
     let package = format!("../home/lib/node_modules/@acme/hwcode-{}", platform());

@@ -12,7 +12,7 @@ fn plan_that(actions: &[&str]) -> String {
     json!({ "resource_changes": [{ "address": "aws_vpc.main", "mode": "managed", "change": change }] }).to_string()
 }
 
-fn shop() -> Project {
+pub fn shop() -> Project {
     let vpc = json!({ "address": "aws_vpc.main", "mode": "managed", "type": "aws_vpc", "values": { "id": "vpc-1" } });
     let project = with_hosts(Project::new())
         .with("../home/.hwcode/workflows/infra.yaml", WORKFLOW)
@@ -23,11 +23,11 @@ fn shop() -> Project {
     project
 }
 
-fn plan() -> Reply {
+pub fn plan() -> Reply {
     call("terraform", json!({ "command": "plan", "path": "infra" }))
 }
 
-fn apply() -> Reply {
+pub fn apply() -> Reply {
     call("terraform", json!({ "command": "apply" }))
 }
 
