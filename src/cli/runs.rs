@@ -162,7 +162,7 @@ fn show(log: &Path, json: bool) -> Result<(), Fault> {
 }
 
 fn list(places: &Places, listing: &Listing) -> Result<(), Fault> {
-    let logs = listing.logs(places).into_iter().filter(|log| Header::read(log).is_ok_and(|header| is_run(&header)));
+    let logs = listing.logs(places).into_iter().filter(|log| Header::read(log).map_or(true, |header| is_run(&header)));
     // One damaged log must not hide the others.
     let read = |log: PathBuf| RunView::read(&log).inspect_err(|fault| note(Tone::Notable, fault)).ok();
     let views = listing.first(logs.filter_map(read));
