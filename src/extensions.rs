@@ -1,13 +1,14 @@
 //! What the user and the project add to hwcode: plugins and hooks, and the folders that hold skills and the like.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use hwcode_connect::mcp::{Confinement, Local, ServerSpec, Transport};
 use hwcode_core::{Fault, Hook, typed};
 use hwcode_engine::Library;
 use hwcode_guard::{MCP, Rule, SecretString, covers_tool};
 use hwcode_plugins::{Bundle, Capabilities, Manifest, Store};
-use hwcode_skills::Shelf;
+use hwcode_skills::{Found, Kind, Shelf, find};
 
 use crate::settings::{Places, Secrets, Settings};
 use crate::trust::{self, Request};
@@ -38,6 +39,8 @@ pub struct Extensions {
     users: usize,
     /// The values of the secrets that plugins were granted.
     secrets: Vec<(String, SecretString)>,
+    /// What was read for the notices, which the first session need not read again.
+    read_ahead: Arc<Mutex<Option<(Found, Found)>>>,
 }
 
 impl Extensions {
@@ -80,6 +83,7 @@ impl Extensions {
     pub fn make_impersonal(&mut self) {
         self.plugins.drain(..std::mem::take(&mut self.users));
         self.is_impersonal = true;
+        self.read_ahead = Arc::default();
     }
 
     fn env_of(&self, plugin: &Plugin) -> Vec<(String, SecretString)> {
@@ -130,6 +134,19 @@ impl Extensions {
         let projects =
             projects.filter(|_| places.project != places.home).map(|it| shelf("project", Some(&places.project), it));
         users.map(|folder| shelf("user", None, folder)).chain(plugins).chain(projects).collect()
+    }
+
+    pub fn skills_and_agents(&self, places: &Places) -> (Found, Found) {
+        let read = || (find(&self.shelves(places), Kind::Skill), find(&self.shelves(places), Kind::Agent));
+        self.read_ahead.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or_else(read)
+    }
+
+    /// The skills and named agents that cannot be used, each with the reason.
+    pub fn unusable(&self, places: &Places) -> Vec<String> {
+        let found = self.skills_and_agents(places);
+        let problems = [&*found.0.problems, &found.1.problems].concat();
+        *self.read_ahead.lock().unwrap_or_else(PoisonError::into_inner) = Some(found);
+        problems
     }
 
     pub fn library(&self, places: &Places) -> Library {

@@ -90,6 +90,9 @@ impl Launcher {
         let extensions =
             if options.demo { Extensions::default() } else { Extensions::find(&places)?.with_secrets(&mut secrets) };
         loaded.notices.extend_from_slice(&extensions.notices);
+        if !options.demo {
+            loaded.notices.extend(crate::unread::notices(&places, &extensions));
+        }
         let connections = match options.demo {
             true => Connections::default(),
             false => Connections::find(&places, &mut loaded, &mut secrets).with_servers(extensions.servers()),
@@ -161,7 +164,7 @@ impl Launcher {
                 other.filter(|(kind, _)| *kind == "skill").map(|_| "skills"),
             ),
         };
-        let command = commands.into_iter().find(|command| command.name() == name);
+        let command = commands.into_iter().find(|command| command.name().eq_ignore_ascii_case(name));
         match (command.map(|command| command.run(argument.trim())).transpose()?, listed_by) {
             (Some(hwcode_core::SlashOutcome::Prompt(text)), _) => Ok(text),
             (_, Some(list)) => Err(Fault::usage(format!("there is no /{name}")).hint(format!("see `hwcode {list}`"))),
@@ -291,10 +294,10 @@ fn registry_with(cloud: &Arc<hwcode_terraform::Terraform>) -> Registry {
 
 /// The one list of features. With no launcher they only lend their tools' names, to the workflow checker.
 fn features(launcher: Option<&Launcher>) -> Vec<Arc<dyn Feature>> {
-    let shelves = launcher.map(|launcher| launcher.extensions.shelves(&launcher.places));
+    let (skills, agents) = launcher.map(|launcher| launcher.extensions.skills_and_agents(&launcher.places)).unzip();
     let mut features: Vec<Arc<dyn Feature>> = vec![
-        Arc::new(SubAgents::new(shelves.as_deref().unwrap_or_default())),
-        Arc::new(Skills::new(shelves.as_deref())),
+        Arc::new(SubAgents::new(agents.unwrap_or_default())),
+        Arc::new(Skills::new(skills)),
         Arc::new(crate::schedule::feature(launcher)),
         crate::connect::feature(launcher),
     ];

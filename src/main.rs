@@ -14,6 +14,7 @@ mod schedule;
 mod screen;
 mod settings;
 mod trust;
+mod unread;
 mod update;
 mod web;
 

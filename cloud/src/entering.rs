@@ -1,9 +1,11 @@
 //! From what a person types or pipes in, to a profile.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::io::Read;
 use std::path::Path;
 
+use hwcode_core::typed::{self, Most};
 use hwcode_core::{Fault, PrivateField, excerpt, one_line};
 use hwcode_sandbox::expand_home;
 use hwcode_vault::{ExposeSecret, Profile, SecretString, Zeroizing};
@@ -12,7 +14,12 @@ use serde_json::{Map, Value};
 use crate::Provider;
 use crate::catalog::{CredentialField, kebab};
 
-const LARGEST_KEY_FILE: u64 = 64 * 1024;
+const LARGEST: Most = Most(64 << 10, "give the credentials or the password alone");
+
+/// All that a file or a pipe of credentials holds.
+pub fn secret_text(name: &dyn Display, source: impl Read) -> Result<Zeroizing<String>, Fault> {
+    typed::decode(name, &Zeroizing::new(typed::drain(name, source, LARGEST)?)).map(Zeroizing::new)
+}
 
 /// The provider's own fields, then the region and the label unless they are already known.
 pub fn profile_fields(provider: &Provider, region: Option<&str>, label: Option<&str>) -> Vec<PrivateField> {
@@ -47,7 +54,7 @@ pub fn profile_from_text(
     (region, label): (Option<&str>, Option<&str>),
     home: &Path,
 ) -> Result<Profile, Fault> {
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = text.trim();
     let fields = &provider.access().fields;
     let mut pairs = pairs_in(text)?;
     if let Some(field) = fields.iter().find(|field| field.key_file && pairs.iter().any(|(name, _)| name == "type")) {
@@ -80,8 +87,9 @@ fn pairs_in(text: &str) -> Result<Vec<(String, SecretString)>, Fault> {
             Fault::usage(format!("line {} is not NAME=VALUE", index + 1)).hint("give one field on each line")
         })?;
         let value = value.trim();
-        let quoted = ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
-        Ok((name.trim().to_owned(), quoted.unwrap_or(value).into()))
+        let is_bare = typed::unquoted(value) == value;
+        let value = value.split_once(" #").filter(|_| is_bare).map_or(value, |(value, _comment)| value.trim_end());
+        Ok((name.trim().to_owned(), typed::unquoted(value).into()))
     };
     lines.filter(|(_, line)| !line.is_empty() && !line.starts_with(['#', '['])).map(pair).collect()
 }
@@ -114,7 +122,8 @@ fn build(
             "" => return Err(unfit("is missing")),
             value if field.key_file => fields.extend(service_account(field, value, home)?),
             // Values go into the CLIs' own files as they are.
-            value if value.contains(|c: char| c.is_control() || c.is_whitespace() || "\"\\'".contains(c)) => {
+            value if value.contains(|c: char| c.is_control() || c.is_whitespace() || "\"\\'“”‘’".contains(c)) =>
+            {
                 return Err(unfit("holds a space, a quote or a control character"));
             }
             value => drop(fields.insert(field.name.clone(), value.into())),
@@ -133,12 +142,14 @@ fn build(
 fn service_account(field: &CredentialField, given: &str, home: &Path) -> Result<Vec<(String, SecretString)>, Fault> {
     let mut text = Zeroizing::new(given.to_owned());
     if !given.starts_with('{') {
+        // A terminal puts quotes around the path of a file that is dropped on it.
+        let given = typed::unquoted(given);
         let path = expand_home(Path::new(given), home);
-        text.clear();
-        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_KEY_FILE).read_to_string(&mut text));
-        read.map_err(|error| Fault::usage("cannot read the key file").cause(error).hint("check its path"))?;
+        // What was given may be a secret in the wrong place, so it is not repeated.
+        let unnamed = |fault| Fault { what: "cannot read the key file".into(), ..fault };
+        text = secret_text(&"the key file", Zeroizing::new(typed::bytes(&path, LARGEST).map_err(unnamed)?).as_slice())?;
     }
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text.as_str();
     let key = json_object(text)?;
     // Other kinds of key can name a program for the CLI to run.
     let is_fit = key.get("type").is_some_and(|kind| kind == "service_account");
@@ -153,7 +164,7 @@ fn service_account(field: &CredentialField, given: &str, home: &Path) -> Result<
 
 /// A password as a file or a pipe holds it.
 pub fn first_line(text: &str) -> SecretString {
-    text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default().into()
+    text.lines().next().unwrap_or_default().into()
 }
 
 /// All that is ever shown of a profile. `ordinal` counts from 1 among its provider's.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hwcode_core::{BoxFuture, Fault, Link, PrivateField, off_thread};
-use hwcode_vault::{ExposeSecret, SHORTEST_PASSWORD, SecretString, Vault, VaultError, Zeroizing};
+use hwcode_vault::{ExposeSecret, SHORTEST_PASSWORD, SecretString, Vault, VaultError};
 
 pub const PASSWORD_FILE_VARIABLE: &str = "HWCODE_VAULT_PASSWORD_FILE";
 
@@ -79,10 +79,11 @@ impl Keeper {
 
     pub(crate) fn password_in_file(&self) -> Result<Option<SecretString>, Fault> {
         let Some(path) = &self.password_file else { return Ok(None) };
-        let text = std::fs::read_to_string(path).map_err(|error| {
+        // It may be a pipe from a password manager.
+        let file = std::fs::File::open(path).map_err(|error| {
             Fault::io("read", path, &error).hint(format!("{PASSWORD_FILE_VARIABLE} must name a file with the password"))
         })?;
-        Ok(Some(crate::entering::first_line(&Zeroizing::new(text))))
+        Ok(Some(crate::entering::first_line(&crate::secret_text(&path.display(), file)?)))
     }
 
     /// The key takes a moment by design, during which the screen must go on.

@@ -1,6 +1,6 @@
 //! `hwcode vault`: the cloud credentials. No secret is ever an argument.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use clap::Subcommand;
@@ -12,8 +12,6 @@ use serde_json::json;
 
 use crate::console::{Person, text};
 use crate::settings::Places;
-
-const LARGEST_INPUT: u64 = 64 * 1024;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -152,12 +150,7 @@ fn piped() -> Result<Option<Zeroizing<String>>, Fault> {
     if io::stdin().is_terminal() {
         return Ok(None);
     }
-    let mut text = Zeroizing::new(String::new());
-    match io::stdin().take(LARGEST_INPUT + 1).read_to_string(&mut text) {
-        Ok(size) if size as u64 <= LARGEST_INPUT => Ok(Some(text)),
-        Ok(_) => Err(Fault::usage("stdin holds more than 64 KiB").hint("give it the credentials alone")),
-        Err(error) => Err(Fault::usage("cannot read stdin").cause(error).hint("give it UTF-8 text")),
-    }
+    hwcode_cloud::secret_text(&"stdin", io::stdin()).map(Some)
 }
 
 fn not_entered() -> Fault {

@@ -9,7 +9,7 @@ use hwcode_model::ToolSpec;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Document, Found, Kind, Shelf, find};
+use crate::{Document, Found};
 
 /// What the list of named agents may take of every request, in bytes.
 const ROOM: usize = 2000;
@@ -33,8 +33,8 @@ const MODEL_ALIASES: [&str; 4] = ["inherit", "sonnet", "opus", "haiku"];
 pub struct SubAgents(Arc<Found>);
 
 impl SubAgents {
-    pub fn new(shelves: &[Shelf]) -> Self {
-        Self(Arc::new(find(shelves, Kind::Agent)))
+    pub fn new(found: Found) -> Self {
+        Self(Arc::new(found))
     }
 }
 

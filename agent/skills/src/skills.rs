@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::shelf::is_for_model;
-use crate::{Document, Found, Kind, Shelf, find};
+use crate::{Document, Found};
 
 /// What the list of skills may take of every request, in bytes.
 const ROOM: usize = 7000;
@@ -22,8 +22,8 @@ pub struct Skills {
 }
 
 impl Skills {
-    pub fn new(shelves: Option<&[Shelf]>) -> Self {
-        Self { found: shelves.map(|shelves| Arc::new(find(shelves, Kind::Skill))) }
+    pub fn new(found: Option<Found>) -> Self {
+        Self { found: found.map(Arc::new) }
     }
 }
 

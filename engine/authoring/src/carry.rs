@@ -4,12 +4,12 @@
 //! and the trust, and no yes to a tool call comes along.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use git2::{Oid, Repository, TreeWalkMode, TreeWalkResult};
+use hwcode_core::typed::{self, Most};
 use hwcode_core::{Answer, Catalog, Entry, Fact, Fault, Header, Log, Question, Record, snapshot_store};
 use hwcode_engine::definition::is_name;
 use hwcode_engine::{Run, RunView, Status, Workflow, some_of, take_root, unfinished_run};
@@ -23,7 +23,7 @@ use crate::repository::{around, git_fault};
 use crate::snapshot_fault;
 
 const VERSION: u64 = 1;
-const LARGEST: u64 = 512 << 20;
+const LARGEST: Most = Most(512 << 20, "commit the large files, and export the run again");
 const NEED: &str = "a run is carried between clones of one commit";
 
 #[derive(Serialize, Deserialize)]
@@ -94,12 +94,9 @@ impl Bundle {
         let unusable = || {
             Fault::usage(format!("{} is not an exported run", path.display())).hint("`hwcode runs export` writes one")
         };
-        let size = fs::metadata(path).map_err(|error| Fault { usage: true, ..Fault::io("read", path, &error) })?;
-        if !size.is_file() || size.len() > LARGEST {
-            return Err(unusable().cause("it must be a file of at most 512 MB"));
-        }
-        let bytes = fs::read(path).map_err(|error| Fault::io("read", path, &error))?;
-        let bundle: Value = serde_json::from_slice(&bytes).map_err(|error| unusable().cause(error))?;
+        let bytes = typed::bytes(path, LARGEST)?;
+        let bundle: Value =
+            serde_json::from_str(&typed::decode(&path.display(), &bytes)?).map_err(|error| unusable().cause(error))?;
         let known = hwcode_disk::check_version(bundle["hwcode_run"].as_u64().unwrap_or(VERSION), VERSION);
         known.map_err(|error| Fault { usage: true, ..Fault::io("read", path, &error) })?;
         let bundle = serde_json::from_value(bundle).map_err(|error| unusable().cause(error))?;
