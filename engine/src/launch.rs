@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use hwcode_core::{Catalog, Entry, Fault, Header, Log, MAIN};
+use hwcode_core::{Catalog, Entry, Fault, Header, Log, MAIN, did_you_mean};
 use hwcode_guard::Preset;
 use serde_json::{Map, Value};
 
-use crate::definition::{Field, Lock, Work, did_you_mean};
+use crate::definition::{Field, Lock, Work};
 use crate::lease::Leases;
 use crate::machine::{FORMAT, Started};
 use crate::values::RunId;

@@ -19,9 +19,8 @@ mod template;
 mod test_runner;
 mod values;
 
-pub use definition::{Invalid, Library, LoadError, Problem, Workflow, did_you_mean};
+pub use definition::{Invalid, Library, LoadError, Problem, Workflow};
 pub use history::{Approved, BudgetLeft, OpenQuestion, PhaseView, Run, RunView, ScopeView, Standing, Status, Try};
-pub use hwcode_core::{counted, excerpt, some_of};
 pub use launch::{Launch, begin};
 pub use lease::{take_root, unfinished_run};
 pub use machine::{CheckResult, Event, Shown};

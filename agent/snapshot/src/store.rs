@@ -68,6 +68,7 @@ impl Store {
         self
     }
 
+    #[cfg(test)]
     pub(crate) fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }

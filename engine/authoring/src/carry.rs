@@ -10,9 +10,11 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use git2::{Oid, Repository, TreeWalkMode, TreeWalkResult};
 use hwcode_core::typed::{self, Most};
-use hwcode_core::{Answer, Catalog, Entry, Fact, Fault, Header, Log, Question, Record, snapshot_store};
+use hwcode_core::{
+    Answer, Catalog, Entry, Fact, Fault, Header, Log, Question, Record, snapshot_fault, snapshot_store, some_of,
+};
 use hwcode_engine::definition::is_name;
-use hwcode_engine::{Run, RunView, Status, Workflow, some_of, take_root, unfinished_run};
+use hwcode_engine::{Run, RunView, Status, Workflow, take_root, unfinished_run};
 use hwcode_guard::is_secret_file;
 use hwcode_sandbox::Scope;
 use hwcode_snapshot::{ChangeKind, Store, TreeId};
@@ -20,7 +22,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::repository::{around, git_fault};
-use crate::snapshot_fault;
 
 const VERSION: u64 = 1;
 const LARGEST: Most = Most(512 << 20, "commit the large files, and export the run again");

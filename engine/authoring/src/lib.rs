@@ -10,10 +10,3 @@ pub mod report;
 pub mod repository;
 pub mod schema;
 mod widening;
-
-use hwcode_core::Fault;
-use hwcode_snapshot::SnapshotError;
-
-fn snapshot_fault(error: SnapshotError) -> Fault {
-    Fault::new("cannot use the run's snapshots").cause(&error).maybe_hint(error.hint())
-}

@@ -26,7 +26,7 @@ use serde_json::Value;
 pub use field::{Field, Fields, Kind};
 pub use find::{Library, Listed, LoadError, Origin, read_source};
 pub use policy::{Policy, SettingCeiling};
-pub use problems::{Invalid, Problem, did_you_mean};
+pub use problems::{Invalid, Problem};
 pub use property::{Claim, Earlier, Later, Power, Property};
 pub use reader::is_name;
 pub(crate) use references::{command_variables, has_default, variable_name};

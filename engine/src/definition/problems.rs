@@ -4,7 +4,6 @@ use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-pub use hwcode_core::did_you_mean;
 
 use super::sources::{Source, locate};
 
