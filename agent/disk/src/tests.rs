@@ -70,6 +70,6 @@ fn a_new_file_takes_no_name_that_is_in_use() {
 
     let refused = Draft::of(&path, 0o600).unwrap().publish_new().unwrap_err();
 
-    assert_eq!((refused.kind(), names(temp.path())), (std::io::ErrorKind::AlreadyExists, vec!["a".to_owned()]));
+    assert_eq!((refused.kind(), names(temp.path())), (ErrorKind::AlreadyExists, vec!["a".to_owned()]));
     assert_eq!(fs::read_to_string(path).unwrap(), "first");
 }

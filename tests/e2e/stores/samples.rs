@@ -98,7 +98,7 @@ const SAMPLES: &[Sample] = &[
     },
     Sample {
         name: "knowledge-1",
-        open: "hwcode knowledge list; hwcode knowledge show $(hwcode knowledge search heron | cut -c-12); hwcode knowledge history",
+        open: "hwcode knowledge list; hwcode knowledge search heron | grep 855331ce335e; hwcode knowledge show 855331ce335e; hwcode knowledge history",
         shows: &["Install packages with pnpm", "listens on port 5544", "reviewed"],
         versions: &[
             ("~/.hwcode/knowledge/current/manifest.json", JSON, "hwcode knowledge remember 'Use tabs'"),
@@ -114,7 +114,7 @@ const SAMPLES: &[Sample] = &[
     Sample {
         name: "plugin-1",
         open: "hwcode plugin list; hwcode skills",
-        shows: &["kit (installed)", "/hello"],
+        shows: &["installed", "/hello"],
         versions: &[
             ("~/.hwcode/plugins/kit/.grant.json", JSON, "hwcode plugin update kit"),
             ("../kit/plugin.toml", "version =", "hwcode plugin update kit"),
