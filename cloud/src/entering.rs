@@ -134,7 +134,7 @@ fn build(
         let example = &provider.access().region;
         return Err(Fault::usage("the region is not a region's name").hint(format!("write it as in {example}")));
     }
-    let label = one_line(&label);
+    let label = one_line(label);
     Ok(Profile::new(provider.name.into(), region.to_lowercase(), excerpt(&label, 60), fields))
 }
 

@@ -107,3 +107,8 @@ fn deep_or_repeated_markup_costs_no_more_than_its_length() {
     let table = format!("|{}|b|c|\n|-|-|-|\n{}", "a ".repeat(count), "|1|2|3|\n".repeat(100));
     assert!(markdown::render(&table, 12).len() < 2_000);
 }
+
+#[test]
+fn text_that_only_a_model_would_read_is_spelled_out() {
+    assert_eq!(visible("ls\u{e0041}\u{feff}"), "ls<U+E0041><U+FEFF>");
+}
