@@ -151,7 +151,7 @@ fn a_broken_huge_or_newer_file_is_refused_and_left_alone() {
     {
         let machine = Machine::new().user(text);
         for fault in [machine.load(&[]).unwrap_err(), machine.set("preset", "ask").unwrap_err()] {
-            assert!(fault.usage && fault.what.contains(expected), "{fault:?}");
+            assert!(fault.usage && fault.to_string().contains(expected), "{fault:?}");
         }
         assert_eq!(fs::read_to_string(machine.places.user_settings()).unwrap(), text);
     }

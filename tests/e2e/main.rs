@@ -16,6 +16,7 @@ mod demo;
 mod evals;
 mod exec;
 mod extensions;
+mod files;
 mod harness;
 mod kills;
 mod knowledge;
