@@ -17,7 +17,7 @@ use hwcode_engine::definition::is_name;
 use hwcode_engine::{Run, RunView, Status, Workflow, take_root, unfinished_run};
 use hwcode_guard::is_secret_file;
 use hwcode_sandbox::Scope;
-use hwcode_snapshot::{ChangeKind, Store, TreeId};
+use hwcode_snapshot::{ChangeKind, SnapshotError, Store, TreeId};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -175,7 +175,10 @@ impl Bundle {
             Some(text) => STANDARD.decode(text).ok(),
             None => Some(objects.read(Oid::from_str(id).ok()?).ok()?.data().to_vec()),
         };
-        store.unpack(&self.trees, &supply).map_err(damaged)?;
+        store.unpack(&self.trees, &supply).map_err(|error| match error {
+            SnapshotError::Io { .. } | SnapshotError::DiskFull { .. } => snapshot_fault(error),
+            _ => damaged(error),
+        })?;
         let last = self.trees.first().ok_or_else(|| damaged("it has no snapshot"))?;
         let paths = self.paths_to_write(&store, &repository, &now, last)?;
         self.trees.iter().try_for_each(|tree| store.keep(&header.id, tree)).map_err(snapshot_fault)?;

@@ -74,7 +74,6 @@ table! {
         look: "hwcode runs show latest --json | jq '.status, .phase'; cat *.md; hwcode sessions list --json | jq length",
         resume: Some("hwcode runs resume latest"),
         kills: 4,
-        ..ANY
     },
     an_imported_run: Change {
         sample: "run-export-1",
