@@ -92,19 +92,17 @@ fn unused(parent: &Path, prefix: &str) -> PathBuf {
 
 /// Several at a time, as a file system then commits them together.
 fn sync_all(folder: &Path) -> io::Result<()> {
-    const AT_ONCE: usize = 32;
-    let (mut paths, mut listed) = (vec![folder.to_owned()], 0);
-    while let Some(path) = paths.get(listed) {
-        if path.symlink_metadata()?.is_dir() {
-            let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
-            paths.extend(entries.collect::<io::Result<Vec<_>>>()?);
+    let (mut paths, mut next) = (vec![folder.to_owned()], 0);
+    while let Some(path) = paths.get(next).cloned() {
+        // Each file waits for the disk, so for many one wait for the whole file system is the shorter.
+        #[cfg(target_os = "linux")]
+        if paths.len() > 50 {
+            return Ok(rustix::fs::syncfs(File::open(folder)?)?);
         }
-        listed += 1;
+        if path.symlink_metadata()?.is_dir() {
+            paths.extend(fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?);
+        }
+        next += 1;
     }
-    let sync = |share: &[PathBuf]| share.iter().try_for_each(|path| File::open(path)?.sync_all());
-    std::thread::scope(|scope| {
-        let start = |share| std::thread::Builder::new().spawn_scoped(scope, move || sync(share));
-        let threads = paths.chunks(paths.len().div_ceil(AT_ONCE)).map(start).collect::<io::Result<Vec<_>>>()?;
-        threads.into_iter().try_for_each(|thread| thread.join().map_err(|_| io::Error::other("a sync crashed"))?)
-    })
+    paths.iter().try_for_each(|path| File::open(path)?.sync_all())
 }

@@ -73,3 +73,17 @@ fn a_new_file_takes_no_name_that_is_in_use() {
     assert_eq!((refused.kind(), names(temp.path())), (ErrorKind::AlreadyExists, vec!["a".to_owned()]));
     assert_eq!(fs::read_to_string(path).unwrap(), "first");
 }
+
+#[test]
+fn a_folder_of_few_files_or_of_many_takes_the_place_of_the_one_before() {
+    let temp = tempfile::tempdir().unwrap();
+    let place = temp.path().join("a");
+    for count in [2, 60, 1] {
+        let draft = Scratch::beside(&place, 0o700).unwrap();
+        (0..count).for_each(|file| fs::write(draft.path().join(file.to_string()), "").unwrap());
+
+        draft.publish(&place).unwrap();
+
+        assert_eq!((names(&place).len(), names(temp.path())), (count, vec!["a".to_owned()]));
+    }
+}
