@@ -90,7 +90,6 @@ fn unused(parent: &Path, prefix: &str) -> PathBuf {
     parent.join(format!("{prefix}{:012x}{ENDING}", fastrand::u64(..1 << 48)))
 }
 
-/// Several at a time, as a file system then commits them together.
 fn sync_all(folder: &Path) -> io::Result<()> {
     let (mut paths, mut next) = (vec![folder.to_owned()], 0);
     while let Some(path) = paths.get(next).cloned() {

@@ -35,12 +35,12 @@ fn a_checkout_has_the_same_names_bytes_modes_and_links() {
 #[test]
 fn a_checkout_has_what_was_captured_whatever_the_root_has_by_then() {
     let project = Project::new(&[("kept", "1"), ("a/edited", "1"), ("a/removed", "1"), ("linked", "1")]);
-    super::project::next_tick();
+    next_tick();
     let tree = project.capture();
     project.write("a/edited", "2");
     ["a/removed", "linked"].iter().for_each(|path| project.remove(path));
     project.link("linked", "a/edited");
-    super::project::next_tick();
+    next_tick();
     project.capture();
 
     project.store.checkout(&tree, &project.root.join("../copy")).unwrap();
