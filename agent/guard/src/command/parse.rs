@@ -34,8 +34,9 @@ pub fn parse(text: &str) -> Option<Tree> {
     };
     let mut bytes_read = 0;
     let mut input = |offset: usize, _| {
-        let rest = text.as_bytes().get(offset..).filter(|_| bytes_read <= MAX_BYTES_READ).unwrap_or_default();
-        let piece = &rest[..rest.len().min(PIECE)];
+        // Given half a character, the parser asks again, and crashes if it then gets nothing.
+        let end = text.floor_char_boundary(offset.saturating_add(PIECE));
+        let piece = text.as_bytes().get(offset..end).filter(|_| bytes_read <= MAX_BYTES_READ).unwrap_or_default();
         bytes_read += piece.len();
         piece
     };

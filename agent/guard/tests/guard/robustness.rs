@@ -64,6 +64,9 @@ fn deep_or_huge_lines_are_unknown() {
         wrapped("find -exec ", ""),
         "a='eval $a; eval $a'; eval $a".to_owned(),
         format!("cat <<END\n{}\nEND", "$a ".repeat(50_000)),
+        // The parser is stopped in the middle of a character.
+        format!("cat <<END\n{}\nEND", "$a 中".repeat(3_000)),
+        format!("cat <<END\n{}\nEND", "$a 🦀".repeat(3_000)),
         "ls; ".repeat(1_000_000),
     ] {
         expect(world.run(&line), asks("cannot be read in full"));
