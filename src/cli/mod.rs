@@ -1,10 +1,6 @@
 //! The command line: one file for each command.
 
 mod cloud;
-mod cloud_ledger;
-mod cloud_runner;
-mod cloud_templates;
-mod cloud_terraform;
 mod completions;
 mod config;
 mod demo;

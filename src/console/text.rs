@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, is_unseen};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -43,7 +43,7 @@ pub fn json(value: &impl Serialize) -> Result<(), Fault> {
 
 /// JSON allows some control characters raw, and only inside strings, where an escape means the same.
 pub fn json_text(line: &str) -> Result<(), Fault> {
-    write_out(&(escaped(line, |c| steers_terminal(c) || matches!(c, '\u{2028}' | '\u{2029}')) + "\n"))
+    write_out(&(escaped(line) + "\n"))
 }
 
 /// Progress, on stderr.
@@ -119,19 +119,15 @@ fn write_out(text: &str) -> Result<(), Fault> {
 }
 
 fn harmless(text: &str) -> String {
-    escaped(&text.replace("\r\n", "\n"), steers_terminal)
+    escaped(&text.replace("\r\n", "\n"))
 }
 
-/// Control characters, and those that reorder a line so that a command reads as another.
-fn steers_terminal(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> String {
+/// Spells out, as JSON would, whatever steers a terminal or cannot be seen in one.
+fn escaped(text: &str) -> String {
     let mut safe = String::with_capacity(text.len() + 1);
     for c in text.chars() {
-        if needs_escape(c) {
-            let _ = write!(safe, "\\u{:04x}", u32::from(c));
+        if (c.is_control() && c != '\n' && c != '\t') || is_unseen(c) {
+            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(safe, "\\u{unit:04x}"));
         } else {
             safe.push(c);
         }
@@ -149,5 +145,12 @@ mod tests {
             harmless("a\x1b]52;c;x\x07\r\n\tb\rc\u{9b}\u{202e}"),
             "a\\u001b]52;c;x\\u0007\n\tb\\u000dc\\u009b\\u202e"
         );
+    }
+
+    #[test]
+    fn text_that_only_a_model_would_read_is_shown_and_json_keeps_its_value() {
+        let (text, line) = ("a\u{e0041}\u{200b}\u{2028}", "\"a\\udb40\\udc41\\u200b\\u2028\"");
+        assert_eq!(escaped(&format!("\"{text}\"")), line);
+        assert_eq!(serde_json::from_str::<String>(line).unwrap(), text);
     }
 }

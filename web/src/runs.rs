@@ -42,8 +42,12 @@ impl Runs {
             if let Some((_, row)) = rows.get(&log).filter(|(then, _)| *then == now) {
                 return Some(row.clone());
             }
-            // One damaged log must not hide the others.
-            let RunView { id, workflow, status, phase, request, started, .. } = RunView::read(&log).ok()?;
+            let Ok(RunView { id, workflow, status, phase, request, started, .. }) = RunView::read(&log) else {
+                // Opening it tells why.
+                let (id, time) = (log.file_stem()?.to_str()?, log.metadata().ok()?.modified().ok()?);
+                let time = jiff::Timestamp::try_from(time).ok()?;
+                return Some(json!({ "id": id, "status": "unreadable", "title": id, "time": time }));
+            };
             let title = excerpt(&request, 120);
             let row = json!({ "id": id, "workflow": workflow, "status": status, "phase": phase, "title": title, "time": started });
             rows.insert(log, (now, row.clone()));

@@ -35,3 +35,13 @@ fn a_run_is_followed_with_the_report_of_the_command_line_and_cannot_be_moved() {
     assert_eq!(web.get(&news)["report"]["run"]["status"], "done");
     assert_eq!(web.get("runs")[0]["status"], "done");
 }
+
+#[test]
+fn a_run_with_a_damaged_log_is_listed_as_unreadable() {
+    let project = Project::new().with_workflow("plan", PLAN).in_git().trusted();
+    let _model = project.model([write("docs/plan.md", "# The plan\n"), finish("Planned.")]);
+    project.hwcode("run plan 'Plan it'").waits();
+    project.sh("sed -i 's/run.entered/run.unheard_of/' ../home/.hwcode/sessions/*/*.jsonl");
+
+    assert_eq!(Web::start(&project).get("runs")[0]["status"], "unreadable");
+}
