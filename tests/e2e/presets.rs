@@ -64,7 +64,7 @@ fn even_full_auto_asks_before_discarding_git_work_or_leaving_the_sandbox() {
     let calls = [
         shell("git reset --hard"),
         shell("git checkout -- src"),
-        write("../other/b", "bent"),
+        write("../other/new", "bent"),
         shell("echo bent > ../other/b"),
         shell("true").with("network", true),
     ];
@@ -74,6 +74,7 @@ fn even_full_auto_asks_before_discarding_git_work_or_leaving_the_sandbox() {
     }
 
     assert_eq!([project.read("src/a.txt"), project.read("../other/b")], ["unsaved work\n", "b"]);
+    assert_eq!(project.sh("ls ../other"), "b\n");
 }
 
 #[test]
