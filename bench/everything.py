@@ -14,6 +14,7 @@ import argparse
 import json
 import re
 import time
+from pathlib import Path
 
 import scenes
 from rig import report
@@ -33,6 +34,11 @@ def play(options: argparse.Namespace, scene: Scene, size: str, results: Results)
             results.failures.append(f"--only {scene.name} --size {size}: {failure}")
         if scene.axis.unit:
             results.inputs.setdefault(scene.name, {})[size] = f"{stage.count:,} {scene.axis.unit}"
+
+
+def keep(file: Path | None, results: Results) -> None:
+    if file:
+        file.write_text(json.dumps(report.as_json(results), indent=1))
 
 
 def main() -> None:
@@ -55,12 +61,12 @@ def main() -> None:
                 play(options, scene, size, results)
         report.print_scene(results, scene.name)
         print(f"  ({time.monotonic() - started:.0f} s)")
+        keep(options.json, results)
     if not options.only and "small" in options.size:
         results.failures += gaps(options.hwcode, results)
     report.print_summary(results)
     print(f"\n{len(results.rows)} rows in {time.monotonic() - began:.0f} s")
-    if options.json:
-        options.json.write_text(json.dumps(report.as_json(results), indent=1))
+    keep(options.json, results)
     raise SystemExit(bool(results.failures))
 
 

@@ -37,10 +37,14 @@ class Process:
     def __init__(self, machine: "Machine", argv: Sequence[str | Path], **options: Any) -> None:
         self.model, self.output = machine.model, machine.folder / f"output-{time.monotonic_ns()}"
         with self.output.open("wb") as output:
-            usual = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output, "start_new_session": True}
-            options = usual | options
+            usual: dict[str, Any] = {
+                "stdin": subprocess.DEVNULL,
+                "stdout": output,
+                "stderr": output,
+                "start_new_session": True,
+            }
             self.launched = time.perf_counter()
-            self.child = subprocess.Popen(argv, cwd=machine.project, env=machine.env, **options)
+            self.child = subprocess.Popen(argv, cwd=machine.project, env=machine.env, **usual | options)
         self.pid = self.child.pid
         machine.callback(self.end)
 

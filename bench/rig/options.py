@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -37,6 +38,8 @@ def parse_and_isolate(parser: argparse.ArgumentParser, *needed: str) -> argparse
     """Starts the script again in a network namespace that has only loopback, so nothing can reach a real service."""
     options = parser.parse_args()
     if options.isolated:
+        # So that what it has started ends with it.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         return options
     if missing := [program for program in ("unshare", "ip", "git", *needed) if not shutil.which(program)]:
         parser.error(f"install these first: {', '.join(missing)}")

@@ -36,6 +36,12 @@ class Terminal:
         self.unread, self.unsent, self.received = "", b"", bytearray()
         self.row = self.column = self.frames = 0
         self.is_mid_frame, self.drawn = False, 0.0
+        machine.callback(self.end)
+
+    def end(self) -> None:
+        # It prints its transcript as it goes, and would wait for a reader.
+        with self.watched():
+            self.process.end()
 
     def resize(self, columns: int, rows: int) -> None:
         self.cells = [[" "] * columns for _ in range(rows)]

@@ -87,7 +87,7 @@ class Desk(Machine):
         session = self.session(0, self.read)
         terminal = Terminal(self, self.agent.command)
         shown = terminal.first_key()
-        terminal.process.end()
+        terminal.end()
         return {
             LAUNCH: (session.requests[0].received - session.launched) * 1e3,
             FIRST_KEY: (shown - terminal.process.launched) * 1e3,

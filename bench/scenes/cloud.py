@@ -123,9 +123,7 @@ def terraform(stage: Stage) -> None:
     stage.look("cloud templates list", "shop-network")
     stage.look("cloud templates show shop-network", "main.tf")
     stage.write({"infra/plan.json": plan_that("delete"), "infra/state.json": "{}"})
-    asked = stage.change(
-        "cloud terraform destroy latest", "--digest", code=3, name="cloud terraform destroy, the plan"
-    )
+    asked = stage.change("cloud terraform destroy latest", "--digest", code=3, name="cloud terraform destroy, the plan")
     digest = re.findall(r"--digest[ =](\w+)", asked)[0]
     stage.change(f"cloud terraform destroy latest --digest {digest}", "applied", name="cloud terraform destroy")
     stage.change("cloud templates remove shop-network", "shop-network")

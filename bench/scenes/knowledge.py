@@ -49,7 +49,8 @@ def among_many(stage: Stage) -> None:
 
     screen = Screen(stage).takes_a_key(flat=True)
     screen.enter("/knowledge", "  topic  ").do(ESCAPE, lacks("Esc closes"))
-    screen.enter("/knowledge search alembic migration", "Adding a migration", "/knowledge search").quit()
+    screen.enter("/knowledge search alembic migration", "Adding a migration", "/knowledge search")
+    screen.do(ESCAPE, lacks("Esc closes")).quit()
 
     prompts = {}
     for _ in rounds():

@@ -67,7 +67,7 @@ def among_many_sessions(stage: Stage) -> None:
     screen.time("picking a session", ENTER, rests_after("All done."), flat=True)
     screen.enter("/new", lacks("All done."), flat=True).do("", IDLE).quit()
     screen = Screen(stage, "--resume").opens("--resume, to its list", "paint the shed")
-    screen.process.end()
+    screen.end()
     Screen(stage, "--continue").opens("--continue", rests_after("All done."))
 
 
@@ -126,6 +126,6 @@ def in_a_long_workflow(stage: Stage) -> None:
         )
     screen.time("a gate appears", partial(screen.process.request().answer, finish()), "All of it?")
     screen.select("Approve").time("Esc, putting it aside", ESCAPE, "A question is waiting", flat=True).resizing()
-    screen.enter("/hwcode", "Cancel run").process.end()
+    screen.enter("/hwcode", "Cancel run").end()
     screen = Screen(stage, "--continue").opens("--continue, at that gate", "All of it?")
     screen.select("Approve").time("approving, to the end", ENTER, "row is done")
