@@ -118,6 +118,10 @@ fn a_server_whose_script_the_model_can_edit_stays_on_this_machine_unless_its_ent
 
     project.hwcode("mcp add a --project -- python3 tools/server.py").succeeds().has("network: local");
     project.hwcode("mcp add b -- python3 tools/server.py").succeeds().has("network: local");
+    for (name, command) in [("d", "npm run mcp"), ("e", "python3 -m tools.server"), ("f", "cargo run -q")] {
+        project.hwcode(&format!("mcp add {name} --project -- {command}")).succeeds().has("network: local");
+    }
+    project.hwcode("mcp add g -- python3 -m installed_server").succeeds().has("network: any");
     project.hwcode("mcp add c --network any -- python3 tools/server.py").succeeds().has("network: any");
 }
 

@@ -173,7 +173,8 @@ impl Source<'_> {
         let scripts = args.iter().flat_map(|arg| arg.split_whitespace().chain([arg.as_str()])).filter(is_script);
         let (folder, project) = (self.home.unwrap_or(self.project), self.project);
         let mut files = scripts.chain(command.contains('/').then_some(command)).map(|file| folder.join(file));
-        self.home != Some(project) && files.any(|file| file.starts_with(project) && file.is_file())
+        let names_a_file = files.any(|file| file.starts_with(project) && file.is_file());
+        self.home != Some(project) && (names_a_file || (folder == project && runs_its_folders_code(command, args)))
     }
 
     fn secrets(&self, written: &BTreeMap<String, Value>) -> Result<Vec<(String, SecretString)>, String> {
@@ -196,6 +197,18 @@ impl Source<'_> {
                 Ok(done + &value.ok_or_else(|| format!("it needs the variable {name}, which is not set"))? + rest)
             })
         })
+    }
+}
+
+/// Whether a command finds what it runs in the folder where it starts, as `npm run` and `python -m` do.
+fn runs_its_folders_code(command: &str, args: &[String]) -> bool {
+    let has = |words: &[&str]| args.iter().any(|arg| words.contains(&arg.as_str()));
+    match command.rsplit('/').next().unwrap_or(command) {
+        "make" | "just" | "task" | "mvn" | "gradle" => true,
+        "npm" | "pnpm" | "yarn" | "bun" => !has(&["dlx", "exec", "x"]),
+        "cargo" | "go" | "dotnet" | "uv" | "poetry" | "pdm" | "pipenv" | "pixi" => has(&["run"]),
+        "deno" | "bundle" => has(&["task", "exec"]),
+        program => program.starts_with("python") && has(&["-m"]),
     }
 }
 
