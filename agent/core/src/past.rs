@@ -23,7 +23,8 @@ pub fn standing(entries: &[Entry]) -> Result<Vec<&Entry>, Fault> {
         {
             standing.retain(|earlier| earlier.seq < rewound.to || OUTLASTS_REWIND.contains(&earlier.kind.as_str()));
             // It speaks of the message on the next line, which has just gone.
-            standing.retain(|earlier| earlier.seq + 1 != rewound.to || earlier.kind != "provenance.typed");
+            standing
+                .retain(|earlier| earlier.seq.saturating_add(1) != rewound.to || earlier.kind != "provenance.typed");
         }
         standing.push(entry);
     }

@@ -112,7 +112,7 @@ impl Log {
             file.write_all(b"\n").map_err(failed)?;
             length += 1;
         }
-        let next_seq = entries.last().map_or(1, |entry| entry.seq + 1);
+        let next_seq = entries.last().map_or(1, |entry| entry.seq.saturating_add(1));
         Ok((Self { file, path, header, length, next_seq }, entries))
     }
 
@@ -201,7 +201,7 @@ impl Contents {
             let text = String::from_utf8(line).map_err(|error| error.to_string());
             match text.and_then(|text| Entry::parse(text).map_err(|error| error.to_string())) {
                 Ok(entry) => contents.entries.push(entry),
-                Err(_) if !is_whole => break,
+                Err(_) if !is_whole && !contents.entries.is_empty() => break,
                 Err(error) => return Err(damaged(path, contents.entries.len() + 1, &error)),
             }
             contents.length += size;
@@ -277,6 +277,25 @@ mod tests {
         let path = log_with(folder.path(), &["one", "two"]);
         std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("\"one\"", "\"one")).unwrap();
         assert!(Log::open(path).unwrap_err().what.starts_with("line 2 of"));
+    }
+
+    #[test]
+    fn a_damaged_first_line_is_not_taken_for_a_torn_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = log_with(folder.path(), &[]);
+        let damaged = std::fs::read_to_string(&path).unwrap().trim_end().replace("\"actor\"", "\"act\"");
+        std::fs::write(&path, &damaged).unwrap();
+        assert!(Log::open(path.clone()).unwrap_err().what.starts_with("line 1 of"));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), damaged);
+    }
+
+    #[test]
+    fn the_highest_number_of_a_line_does_not_overflow() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = log_with(folder.path(), &["one"]);
+        let text = std::fs::read_to_string(&path).unwrap().replace("\"seq\":2", &format!("\"seq\":{}", u64::MAX));
+        std::fs::write(&path, text).unwrap();
+        assert_eq!(Log::open(path).unwrap().0.append(MAIN, &said("two")).unwrap().seq, u64::MAX);
     }
 
     #[test]
