@@ -27,7 +27,7 @@ pub use call::{Captured, classify_in};
 pub use catalog::{PROVIDERS, Provider};
 pub use cleanup::{Cleanup, note_what_is_left};
 pub use cloud::{Cloud, Host};
-pub use command::{Class, Classification, classify, shown};
+pub use command::{Class, Classification, Secrecy, classify, shown};
 pub use entering::{first_line, profile_fields, profile_from_answers, profile_from_text, profile_line, secret_text};
 pub use keeper::{Ask, Keeper, PASSWORD_FILE_VARIABLE, new_password, vault_fault};
 pub use ledger::{Change, Connection, Ledger, Outcome, Record, Resource};

@@ -48,7 +48,7 @@ impl Classification {
 
 /// How much of an output is taken for secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Secrecy {
+pub enum Secrecy {
     /// Values whose name or shape says so.
     Named,
     /// All but values whose name says that they are harmless.

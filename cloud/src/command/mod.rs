@@ -5,7 +5,7 @@ mod paths;
 
 use hwcode_core::excerpt;
 
-pub(crate) use class::Secrecy;
+pub use class::Secrecy;
 pub use class::{Class, Classification, classify};
 pub(crate) use paths::{Mention, Use};
 

@@ -10,6 +10,10 @@ use super::{OPENING, REDACTED_AS, Secrets, handle, handles_in, names};
 use crate::command::Secrecy;
 
 const PLACEHOLDER: &str = "[redacted:";
+/// How often JSON in a string is opened within another. Writing it back doubles its backslashes each time.
+const MOST_LAYERS: usize = 4;
+/// Only the end of a name counts, and it is read again for each item of a list.
+const LONGEST_NAME: usize = 256;
 
 /// Secrets that their shape gives away. Each has one group, which is the secret.
 const SHAPES: [(&str, &str); 6] = [
@@ -85,22 +89,36 @@ impl Secrets {
         }
     }
 
-    pub(crate) fn mask_json(&mut self, name: &str, value: &mut Value, secrecy: Secrecy, redactor: &Redactor) {
+    /// For JSON that a program printed, under the same terms as [`Self::mask_text`].
+    pub fn mask_json(&mut self, name: &str, value: &mut Value, secrecy: Secrecy, redactor: &Redactor) {
+        self.mask_value(name, value, secrecy, redactor, 0);
+    }
+
+    fn mask_value(&mut self, name: &str, value: &mut Value, secrecy: Secrecy, redactor: &Redactor, layer: usize) {
+        let name = &name[name.ceil_char_boundary(name.len().saturating_sub(LONGEST_NAME))..];
         let is_named = names::is_secret(name);
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(name, item, secrecy, redactor)),
+            Value::Array(items) => {
+                items.iter_mut().for_each(|item| self.mask_value(name, item, secrecy, redactor, layer))
+            }
             Value::Object(members) => {
-                self.mask_members(members, if is_named { secrecy.max(Secrecy::Presumed) } else { secrecy }, redactor);
+                self.mask_members(
+                    members,
+                    if is_named { secrecy.max(Secrecy::Presumed) } else { secrecy },
+                    redactor,
+                    layer,
+                );
             }
             Value::String(text) => {
                 let is_hidden = is_named || secrecy == Secrecy::Total;
                 let is_presumed = secrecy == Secrecy::Presumed && !names::is_harmless(name);
                 let inner = text.starts_with('{').then(|| serde_json::from_str::<Value>(text).ok()).flatten();
                 *text = match inner {
+                    Some(_) if layer == MOST_LAYERS => self.mask_whole(name, text, false, redactor),
                     // Each member gets a handle of its own, so that a password can be used without its user name.
                     Some(mut inner) => {
                         let within = if is_hidden || is_presumed { Secrecy::Total } else { Secrecy::Named };
-                        self.mask_json(name, &mut inner, within, redactor);
+                        self.mask_value(name, &mut inner, within, redactor, layer + 1);
                         inner.to_string()
                     }
                     None if is_hidden || is_presumed => {
@@ -116,7 +134,7 @@ impl Secrets {
         }
     }
 
-    fn mask_members(&mut self, members: &mut Map<String, Value>, secrecy: Secrecy, redactor: &Redactor) {
+    fn mask_members(&mut self, members: &mut Map<String, Value>, secrecy: Secrecy, redactor: &Redactor, layer: usize) {
         let text = |names: &[&str]| names.iter().find_map(|name| members.get(*name)?.as_str()).map(str::to_owned);
         // In `{"name": "DB_PASSWORD", "value": …}` the name that counts is a value itself.
         let label = text(&["name", "Name", "Key", "key", "ParameterKey", "OutputKey", "OptionName", "keyName"]);
@@ -126,15 +144,15 @@ impl Secrets {
             let label = label.as_deref().filter(|_| name.to_lowercase().ends_with("value"));
             match label {
                 Some(label) if is_secure || names::is_secret(label) || secrecy > Secrecy::Named => {
-                    self.mask_json(label, value, Secrecy::Total, redactor);
+                    self.mask_value(label, value, Secrecy::Total, redactor, layer);
                 }
                 _ if is_kubernetes_secret && ["data", "stringData"].contains(&name.as_str()) => {
-                    self.mask_json(name, value, Secrecy::Total, redactor);
+                    self.mask_value(name, value, Secrecy::Total, redactor, layer);
                 }
                 _ if secrecy == Secrecy::Total && ["username", "host", "port", "dbname"].contains(&name.as_str()) => {
-                    self.mask_json(name, value, Secrecy::Named, redactor);
+                    self.mask_value(name, value, Secrecy::Named, redactor, layer);
                 }
-                _ => self.mask_json(name, value, secrecy, redactor),
+                _ => self.mask_value(name, value, secrecy, redactor, layer),
             }
         }
     }

@@ -46,6 +46,21 @@ fn a_secret_in_an_ordinary_read_becomes_a_handle_that_fills_back() {
 }
 
 #[test]
+fn json_in_many_layers_of_strings_stays_small_and_hidden() {
+    // Escaped like this, each layer adds little. Escaped as usual, it doubles.
+    let wrap = |text: String, _| format!(r#"{{"a":"{}"}}"#, text.replace('\\', r"\u005c").replace('"', r"\u0022"));
+    let printed = (0..18).fold(json!({ "password": SECRET }).to_string(), wrap);
+    let text = masked(&mut secrets(), serde_json::from_str(&printed).unwrap(), Secrecy::Named);
+    assert!(text.len() < printed.len() && !text.contains(SECRET) && text.contains("{{secret:"), "{}", text.len());
+}
+
+#[test]
+fn a_very_long_name_is_judged_by_its_end() {
+    let json = json!({ format!("{}Password", "长".repeat(10_000)): [SECRET, SECRET] });
+    assert!(!masked(&mut secrets(), json, Secrecy::Named).contains(SECRET));
+}
+
+#[test]
 fn what_only_looks_like_a_secret_stays_readable() {
     let json = json!({
         "NextToken": "AAAA1111bbbb", "ClientToken": "1234-abcd", "KeyName": "web", "KmsKeyId": "k-1", "Key": "a/b.txt",
