@@ -101,7 +101,8 @@ impl<'p> Checker<'p> {
     fn every_module(&mut self) {
         let mut read: HashMap<String, Rc<Vec<Parsed>>> = HashMap::new();
         let mut waiting = vec![Module { key: String::new(), folder: self.entry.into(), package: String::new() }];
-        for _ in 0..MOST_MODULE_CALLS {
+        // The entry is no call.
+        for _ in 0..=MOST_MODULE_CALLS {
             let Some(module) = waiting.pop() else { return };
             let files = read.entry(module.folder.clone()).or_insert_with(|| Rc::new(self.module(&module))).clone();
             for file in files.iter() {
@@ -112,7 +113,7 @@ impl<'p> Checker<'p> {
                 break;
             }
         }
-        let folder = waiting.pop().map(|module| module.folder).unwrap_or_default();
+        let Some(Module { folder, .. }) = waiting.pop() else { return };
         self.refuse(Rule::Syntax, &folder, 1, "there are over 2,000 module calls; does one call itself?".into());
     }
 

@@ -51,19 +51,26 @@ fn resolve(destination: &str, host: &Host) -> Result<(Hop, Option<String>), Faul
     if !output.status.success() {
         return Err(wrong(&String::from_utf8_lossy(&output.stderr)));
     }
+    let (mut hop, jump) = hop_in(&output.stdout, &host.home).map_err(wrong)?;
+    hop.key_files.retain(|path| path.exists());
+    Ok((hop, jump))
+}
+
+/// Reads what `ssh -G` printed.
+pub(super) fn hop_in(printed: &[u8], home: &Path) -> Result<(Hop, Option<String>), &'static str> {
     let (mut hop, mut jump) = (Hop::default(), None);
-    for (key, value) in String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| line.split_once(' ')) {
+    for (key, value) in String::from_utf8_lossy(printed).lines().filter_map(|line| line.split_once(' ')) {
         match key {
             "hostname" => hop.host = value.into(),
             "user" => hop.user = value.into(),
-            "port" => hop.port = value.parse().map_err(|_| wrong("its port is not a number"))?,
+            "port" => hop.port = value.parse().map_err(|_| "its port is not a number")?,
             "identityfile" => hop.key_files.push(value.into()),
             "proxyjump" => jump = Some(value.to_owned()),
-            "proxycommand" => return Err(wrong("it is reached by a ProxyCommand, and only ProxyJump can be verified")),
+            "proxycommand" => return Err("it is reached by a ProxyCommand, and only ProxyJump can be verified"),
             _ => {}
         }
     }
-    hop.key_files = hop.key_files.iter().map(|path| expand(path, &hop, &host.home)).filter(|it| it.exists()).collect();
+    hop.key_files = hop.key_files.iter().map(|path| expand(path, &hop, home)).collect();
     Ok((hop, jump))
 }
 
