@@ -107,7 +107,7 @@ fn may_fetch(source: &Url, url: &Url) -> bool {
 }
 
 /// `list` is what `sha256sum` prints. A version with a suffix such as `-rc.1` is never offered.
-fn latest_in(list: &str, platform: &str) -> Option<Release> {
+pub(super) fn latest_in(list: &str, platform: &str) -> Option<Release> {
     let ending = format!("-{platform}.tar.gz");
     let releases = list.trim_start_matches('\u{feff}').lines().filter_map(|line| {
         let (sha256, file) = line.trim().split_once(' ')?;

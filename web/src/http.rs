@@ -6,7 +6,7 @@ use std::time::Duration;
 use hwcode_core::Fault;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
@@ -44,7 +44,7 @@ pub struct Response {
 
 impl Request {
     /// The body is left unread, until the sender is known.
-    pub async fn read(stream: &mut TcpStream) -> Result<Self, Response> {
+    pub async fn read(stream: &mut (impl AsyncRead + Unpin)) -> Result<Self, Response> {
         let mut bytes = Vec::with_capacity(4096);
         while bytes.len() < LARGEST_HEAD && stream.read_buf(&mut bytes).await.is_ok_and(|count| count > 0) {
             let mut headers = [httparse::EMPTY_HEADER; 64];
@@ -77,7 +77,7 @@ impl Request {
         self.query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
     }
 
-    pub async fn json<T: DeserializeOwned>(&self, stream: &mut TcpStream) -> Result<T, Response> {
+    pub async fn json<T: DeserializeOwned>(&self, stream: &mut (impl AsyncRead + Unpin)) -> Result<T, Response> {
         let length: usize = self.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
         if length > LARGEST_BODY_MIB << 20 {
             let fault = Fault::usage(format!("the message is over {LARGEST_BODY_MIB} MiB")).hint("send it in parts");

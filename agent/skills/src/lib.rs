@@ -2,6 +2,7 @@
 
 mod agents;
 mod document;
+mod placeholders;
 mod prompts;
 mod shelf;
 mod skills;

@@ -5,6 +5,7 @@
 
 #![expect(unsafe_code, reason = "confining a process takes system calls that have no safe wrapper")]
 
+mod head;
 #[cfg(target_os = "linux")]
 pub(crate) mod linux;
 mod lone;

@@ -2,7 +2,7 @@
 //! need no DNS, which would be a way out too.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 use std::thread;
@@ -12,10 +12,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use url::Url;
 
+use super::head::{Destination, read_head};
 use super::traffic::Traffic;
 use crate::host_matches;
 
-const LONGEST_HEAD: usize = 32 * 1024;
 const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 
 /// In a list of hosts, for a helper whose upstream is a gate. No host can have this name.
@@ -98,30 +98,6 @@ pub(crate) fn connect_to_any(
     Err(failure)
 }
 
-struct Destination {
-    host: String,
-    port: u16,
-    /// The head of a plain request, as its server wants it. A tunnel has none.
-    opening: Option<String>,
-}
-
-impl Destination {
-    fn of(head: &str) -> Option<Destination> {
-        let (request, headers) = head.split_once("\r\n")?;
-        let [method, target, version] = request.split(' ').collect::<Vec<_>>()[..] else { return None };
-        let url = Url::parse(&if method == "CONNECT" { format!("http://{target}") } else { target.to_owned() }).ok()?;
-        let is_hop =
-            |line: &&str| ["proxy-", "connection:"].iter().any(|name| line.to_ascii_lowercase().starts_with(name));
-        let opening = (method != "CONNECT").then(|| {
-            let (path, kept) =
-                (&url[url::Position::BeforePath..], headers.split_inclusive('\n').filter(|line| !is_hop(line)));
-            format!("{method} {path} {version}\r\nConnection: close\r\n{}", kept.collect::<String>())
-        });
-        let host = url.host_str()?.trim_matches(['[', ']']).to_owned();
-        Some(Destination { host, port: url.port_or_known_default()?, opening })
-    }
-}
-
 /// Whoever owns a name decides where it leads. It must not open a local port, nor a cloud's metadata service.
 fn is_elsewhere(ip: IpAddr) -> bool {
     const METADATA: [&str; 2] = ["100.100.100.200", "fd00:ec2::254"];
@@ -173,19 +149,6 @@ pub(crate) fn login_header(user: &str, password: &str) -> String {
     format!("Proxy-Authorization: Basic {}\r\n", STANDARD.encode(login))
 }
 
-/// A byte at a time, so that nothing after the head is taken from the stream.
-fn read_head(mut stream: &TcpStream) -> io::Result<String> {
-    let (mut head, mut byte) = (Vec::new(), [0]);
-    while !head.ends_with(b"\r\n\r\n") {
-        if head.len() == LONGEST_HEAD {
-            return Err(io::Error::other("the head of the request is too long"));
-        }
-        stream.read_exact(&mut byte)?;
-        head.extend(byte);
-    }
-    String::from_utf8(head).map_err(io::Error::other)
-}
-
 /// Carries bytes both ways until both have ended.
 pub(super) fn join(one: &TcpStream, other: &TcpStream) -> io::Result<()> {
     let pump = |mut from: &TcpStream, mut to: &TcpStream| {
@@ -209,14 +172,5 @@ mod tests {
             assert!(!is_elsewhere(ip.parse().unwrap()), "{ip}");
         }
         assert!(is_elsewhere("192.0.2.7".parse().unwrap()) && is_elsewhere("10.1.2.3".parse().unwrap()));
-    }
-
-    #[test]
-    fn a_request_goes_to_the_host_in_its_address_whatever_else_it_names() {
-        let head = "GET http://good.test:1@Other.test/a?b HTTP/1.1\r\nHost: good.test\r\nProxy-Connection: x\r\n\r\n";
-        let Destination { host, port, opening } = Destination::of(head).unwrap();
-        assert_eq!((host.as_str(), port), ("other.test", 80));
-        assert_eq!(opening.unwrap(), "GET /a?b HTTP/1.1\r\nConnection: close\r\nHost: good.test\r\n\r\n");
-        assert!(Destination::of("GET /a HTTP/1.1\r\nHost: good.test\r\n\r\n").is_none());
     }
 }

@@ -1,26 +1,29 @@
-//! What is read back from a disk or comes from another clone: a log's lines, Git's index, and a snapshot's folders.
-
-#![no_main]
+//! What is read back from a disk or comes from another clone: a log, Git's index, and a snapshot's folders.
 
 use std::fs;
 use std::path::{Component, Path};
 
 use git2::{ObjectType, Oid};
 use hwcode_cloud::Ledger;
-use hwcode_core::{Entry, State, turns};
+use hwcode_core::{Entry, Header, Log, MAIN, Origin, Reader, Record, State, turns};
 use hwcode_engine::Run;
-use hwcode_fuzz::{scratch, target};
+use hwcode_fuzz::scratch;
 use hwcode_snapshot::{Store, TreeId};
 
-target!(check);
+const HEADER: &str = concat!(
+    r#"{"seq":1,"time":"2026-01-01T00:00:00Z","actor":"main","kind":"session.started","#,
+    r#""data":{"version":1,"id":"a","program":"1","root":"/p","cwd":"/p"}}"#
+);
 
-fn check(input: &[u8]) {
+pub fn check(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let entries: Vec<Entry> = text.lines().filter_map(|line| Entry::parse(line.to_owned()).ok()).collect();
     let _ = State::fold(&entries).map(|state| state.spent.tokens());
     let _ = turns(&entries);
     let _ = Run::fold(&entries).map(|run| run.worked());
     let _ = Ledger::fold(&entries).map(|ledger| ledger.outstanding());
+    log(input);
+    log(&[HEADER.as_bytes(), b"\n", input].concat());
 
     // The disk is slow, and both readers begin by looking for these.
     if input.starts_with(b"DIRC") {
@@ -28,6 +31,23 @@ fn check(input: &[u8]) {
     } else if input.contains(&0) && input.first().is_some_and(u8::is_ascii_digit) {
         folder(input);
     }
+}
+
+/// A log that opens loses no whole line and takes another. One that does not is left as it was.
+fn log(bytes: &[u8]) {
+    let path = scratch().join("log.jsonl");
+    fs::write(&path, bytes).expect("the folder can be written");
+    let streamed = Reader::open(&path).map_or(0, |mut reader| std::iter::from_fn(|| reader.entry().ok()?).count());
+    let Ok((mut log, entries)) = Log::open(path.clone()) else {
+        assert!(fs::read(&path).is_ok_and(|now| now == bytes));
+        return;
+    };
+    let whole_lines = bytes.iter().filter(|byte| **byte == b'\n').count();
+    assert!(streamed == whole_lines && entries.len() >= whole_lines);
+    let more = Record::User { text: "more".into(), images: Vec::new(), origin: Origin::Person };
+    log.append(MAIN, &more).expect("the folder can be written");
+    assert_eq!(Log::read(&path).expect("it opened before").1.len(), entries.len() + 1);
+    assert_eq!(&Header::read(&path).expect("it opened before"), log.header());
 }
 
 fn new_store() -> Store {
