@@ -97,11 +97,15 @@ fn on_the_screen_a_newcomer_goes_from_no_vault_to_a_plan_and_no_key_is_shown_or_
     let model = user.project.model([finish("Looked."), finish("The plan.")]);
     let mut screen = user.launch_locked("").in_terminal(110, 50);
     screen.shows("Describe a task").enter("/hwcode-cloud");
+    screen.shows("Lock the work").text().has("plan ◆ → apply").has("report · stopped");
     let mut answer = |question: &str, typed: &str| {
-        screen
-            .until(question, |it| it.text().contains(question) && it.text().contains("Enter"))
-            .press(typed)
-            .press(ENTER);
+        screen.until(question, |it| it.text().contains(question) && it.text().contains("Enter"));
+        match question {
+            "Secret access key" => _ = screen.shows("never sent to the model"),
+            "Region [" => _ = screen.until("no promise of secrecy", |it| !it.text().contains("never sent")),
+            _ => {}
+        }
+        screen.press(typed).press(ENTER);
     };
     answer("Lock the work", "");
     answer("Cloud provider", "");

@@ -52,6 +52,16 @@ fn a_run_confirms_its_directory_carries_the_chat_over_and_hands_it_back() {
 }
 
 #[test]
+fn a_gate_shows_a_small_edit_to_a_long_document_as_a_diff() {
+    let project = planning_project();
+    project.sh("seq -f '- step %g' 200 > plan.md");
+    let steps: String = (1..=200).map(|step| format!("- step {step}\n")).collect();
+    let _model = project.model([write("plan.md", &format!("{steps}- paint\n")).and(finish("Planned."))]);
+
+    at_the_gate(&project).text().has("plan.md +1").has("201 + - paint").lacks("PgDn");
+}
+
+#[test]
 fn after_a_revision_the_gate_shows_only_what_changed() {
     let project = planning_project();
     let model = project.model([plan("paint"), plan("varnish")]);

@@ -11,7 +11,9 @@ use crate::transcript::Block;
 impl App {
     pub(super) fn ask_privately(&mut self, form: PrivateForm, values: Vec<SecretString>) {
         let Some(field) = form.fields.get(values.len()) else { return form.answer(values) };
-        let typed = Choice::new("", Act::Confide).typing(self.words.private_placeholder);
+        // What is typed in the open, such as a region, is no secret, and the model may be told it.
+        let typed =
+            Choice::new("", Act::Confide).typing(if field.masked { self.words.private_placeholder } else { "" });
         let dialog = Dialog::new(self.words.question, self.words, [Block::Markdown(form.text.clone())]);
         let mut dialog = dialog.warning().asking(&field.label, vec![typed]);
         dialog.editor.is_masked = field.masked;

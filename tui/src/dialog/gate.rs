@@ -73,7 +73,7 @@ fn values(shown: &Shown, words: &Words) -> Vec<Block> {
     }
 }
 
-/// Documents are rendered, and other files are shown as the phase changed them.
+/// Documents are rendered. Other files, and documents that are mostly as they were, are shown as the phase changed them.
 fn contents(root: &Path, shown: &Shown, words: &Words) -> Vec<Block> {
     let mut changes = diff::by_file(&shown.diff);
     let has_changes = !changes.is_empty();
@@ -91,6 +91,10 @@ fn contents(root: &Path, shown: &Shown, words: &Words) -> Vec<Block> {
             unshown.extend(change.is_none().then_some(name.as_str()));
             continue;
         };
+        // A small edit would be lost in a long document.
+        if change.is_some_and(|index| changes[index].1.lines().count() < text.lines().count()) {
+            continue;
+        }
         count += 1;
         change.map(|index| changes.remove(index));
         let language = name.rsplit('.').next().unwrap_or_default().to_owned();

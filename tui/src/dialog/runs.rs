@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use hwcode_engine::definition::Target;
 use hwcode_engine::{Action, RunView, Standing, Status, Workflow};
 
 use super::questions::Form;
@@ -33,13 +34,24 @@ impl Request {
     }
 }
 
+/// The phases in the order of the file, with an arrow only where one leads to the next.
+fn outline(workflow: &Workflow) -> String {
+    let (mut text, mut phases) = (String::new(), workflow.phases.iter().peekable());
+    while let Some((name, phase)) = phases.next() {
+        text.extend([name.as_str(), if phase.gate.is_some() { " ◆" } else { "" }]);
+        if let Some((following, _)) = phases.peek() {
+            let leads_on = phase.next.iter().any(|route| matches!(&route.to, Target::Phase(to) if to == *following));
+            text.push_str(if leads_on { " → " } else { " · " });
+        }
+    }
+    text
+}
+
 pub(crate) fn start(request: Request, directory: &str, words: &'static Words) -> Dialog {
     let workflow = &request.workflow;
-    let phases =
-        workflow.phases.iter().map(|(name, phase)| format!("{name}{}", if phase.gate.is_some() { " ◆" } else { "" }));
     let mut facts = vec![(words.directory.to_owned(), directory.to_owned())];
     facts.extend((!request.text.is_empty()).then(|| (words.request.to_owned(), request.text.clone())));
-    facts.push((words.phases.to_owned(), phases.collect::<Vec<_>>().join(" → ")));
+    facts.push((words.phases.to_owned(), outline(workflow)));
     let defaults =
         workflow.inputs.iter().filter_map(|(name, field)| Some(format!("{name} = {}", field.default.as_ref()?)));
     let defaults = defaults.collect::<Vec<_>>().join("\n");
