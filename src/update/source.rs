@@ -97,7 +97,7 @@ impl Source {
             return Err(failed(format!("the server answered {}", response.status())));
         }
         let body = http::body_within(&mut response, limit).await.map_err(broken)?;
-        if body.len() < limit { Ok(body) } else { Err(failed(format!("it is larger than {} MiB", limit >> 20))) }
+        if body.len() <= limit { Ok(body) } else { Err(failed(format!("it is larger than {} MiB", limit >> 20))) }
     }
 }
 

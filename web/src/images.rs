@@ -84,6 +84,9 @@ impl GenerateImage {
         }
         let mut response = request.timeout(TIME_LIMIT).body(body.to_string()).send().await.map_err(root_cause)?;
         let body = body_within(&mut response, LARGEST_ANSWER).await.map_err(root_cause)?;
+        if body.len() > LARGEST_ANSWER {
+            return Err(format!("the service's answer is over {} MiB. Ask for a smaller image", LARGEST_ANSWER >> 20));
+        }
         let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
         if !response.status().is_success() {
             let said = answer["error"]["message"].as_str().unwrap_or("The user should check the `images` settings");

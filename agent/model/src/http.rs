@@ -50,14 +50,15 @@ pub fn innermost(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// The body, of which no more is read once it has reached `limit`.
+/// The body. One that is longer than `limit` is cut a byte after it, so that the caller can tell.
 pub async fn body_within(response: &mut Response, limit: usize) -> reqwest::Result<Vec<u8>> {
     let mut body = Vec::new();
-    while body.len() < limit
+    while body.len() <= limit
         && let Some(chunk) = response.chunk().await?
     {
         body.extend_from_slice(&chunk);
     }
+    body.truncate(limit + 1);
     Ok(body)
 }
 

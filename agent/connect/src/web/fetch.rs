@@ -186,7 +186,7 @@ async fn read(mut response: Response) -> Result<Page, String> {
 
 impl Page {
     fn of(body: &[u8], content_type: &str, from: Url) -> Result<Page, String> {
-        let is_cut = body.len() >= LARGEST_MIB << 20;
+        let is_cut = body.len() > LARGEST_MIB << 20;
         if let Some(media_type) = image_type(body).filter(|_| !is_cut) {
             let image = encode_image(media_type, body).map_err(|error| error.to_string())?;
             return Ok(Page { text: format!("An image ({media_type})."), image: Some(image), from });

@@ -85,6 +85,9 @@ impl WebSearch {
         let body = body_within(&mut response, LARGEST_ANSWER).await.map_err(root_cause)?;
         let advice = match response.status() {
             status if status.is_success() => {
+                if body.len() > LARGEST_ANSWER {
+                    return Err(format!("its answer is over {} MiB. Try a narrower query", LARGEST_ANSWER >> 20));
+                }
                 let answer = serde_json::from_slice(&body)
                     .map_err(|_| "its answer is not JSON. The user should check `web.search_url`")?;
                 return Ok(self.results(&answer));
