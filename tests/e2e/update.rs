@@ -123,6 +123,9 @@ fn every_failed_update_keeps_the_old_program() {
     let archive = it.publish("99.0.0", "bin/hwcode", NEW);
     it.project.sh(&format!("echo more >>{archive}"));
     fails_with("is corrupt");
+    let file = std::fs::File::options().write(true).open(it.project.path(&archive)).unwrap();
+    file.set_len((200 << 20) + 1).unwrap();
+    fails_with("larger than 200 MiB");
     it.project.sh(&format!("rm {archive}"));
     fails_with("404");
     it.publish("99.0.0", "README.md", NEW);

@@ -3,6 +3,7 @@
 mod forms;
 mod limits;
 mod probes;
+mod served;
 
 use crate::harness::*;
 

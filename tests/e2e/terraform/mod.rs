@@ -1,6 +1,6 @@
 //! Managed Terraform, with real `sshd` and a stand-in for Terraform. `scripts/test-terraform` has the real one.
 
 pub mod applying;
-mod hosts;
+pub mod hosts;
 mod policy;
 mod runners;

@@ -153,8 +153,10 @@ fn a_message_that_cannot_be_sent_says_why_and_leaves_no_conversation() {
     let _model = project.model([]);
     let web = Web::start(&project);
     refusal(&web, json!({ "text": " " })).has("empty");
-    refusal(&web, json!({ "text": "x".repeat(2 << 20) })).has("1 MiB");
-    refusal(&web, json!({ "text": "", "images": [PIXEL] })).has("model.vision");
+    let sized = |bytes, images| json!({ "text": "x".repeat(bytes), "images": vec![PIXEL; images] });
+    refusal(&web, sized((1 << 20) + 1, 0)).has("1 MiB");
+    refusal(&web, sized(0, 9)).has("8 images");
+    refusal(&web, sized(1 << 20, 8)).has("model.vision");
 
     let web = Web::start_with(&project, "\"$HWCODE\" web --port 0 --no-open --set model.vision=true");
     refusal(&web, json!({ "text": "", "images": ["PHN2Zy8+"] })).has("PNG, JPEG");
