@@ -12,11 +12,8 @@ pub mod sessions;
 mod stored;
 pub mod task;
 
+use hwcode_core::pattern;
 use serde_json::Value;
-
-fn pattern(source: &str) -> regex::Regex {
-    regex::Regex::new(source).expect("the pattern is a constant")
-}
 
 /// Changes every string in a JSON value, and no key.
 fn each_text(value: &mut Value, change: &mut dyn FnMut(&mut String)) {

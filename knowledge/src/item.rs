@@ -64,7 +64,7 @@ impl fmt::Display for Scope {
 fn main_worktree(project: &Path) -> Option<PathBuf> {
     let is_small = |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.len() < 8192);
     let line = |path: PathBuf| is_small(&path).then(|| fs::read_to_string(path).ok())?;
-    let own = project.join(line(project.join(".git"))?.strip_prefix("gitdir: ")?.trim()).canonicalize().ok()?;
+    let own = hwcode_snapshot::git_folder(project)?.canonicalize().ok()?;
     let back = own.join(line(own.join("gitdir"))?.trim()).canonicalize().ok()?;
     let worktrees = own.parent().filter(|folder| folder.ends_with(".git/worktrees"))?;
     (back == project.canonicalize().ok()?.join(".git")).then(|| worktrees.ancestors().nth(2).map(Path::to_owned))?

@@ -41,6 +41,7 @@ pub use feature::Feature;
 pub use futures_util::future::BoxFuture;
 pub use goal::{Aim, Goal, GoalRecord};
 pub use hook::{Hook, Moment};
+pub use hwcode_guard::pattern;
 pub use instructions::{SystemPrompt, instruction_files};
 pub use link::{Link, PrivateField, PrivateForm};
 pub use log::{Catalog, Entry, Header, Kinds, Log, MAIN, Reader, folder_name};

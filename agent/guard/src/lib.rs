@@ -40,3 +40,8 @@ pub use secret_files::{could_be_secret_file, is_secret_file};
 pub use server::{MCP, Purpose, ServerCall, ServerPlace, covers_tool};
 pub use standing::Standing;
 pub use taint::Taint;
+
+/// Compiles a regular expression that is written in the source.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the pattern is a constant")
+}

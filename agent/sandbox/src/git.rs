@@ -43,12 +43,8 @@ pub(crate) fn common_folder(root: &Path) -> Option<PathBuf> {
 
 /// Where the `.git` in `top` leads.
 pub(crate) fn own_folder(top: &Path) -> Option<PathBuf> {
-    let own = resolve_in(top, ".git");
-    Some(if own.is_file() {
-        resolve_in(top, fs::read_to_string(&own).ok()?.strip_prefix("gitdir:")?.trim())
-    } else {
-        own
-    })
+    let own = hwcode_snapshot::git_folder(top)?;
+    Some(resolve_in(top, own.strip_prefix(top).unwrap_or(&own)))
 }
 
 /// `common`, and the Git folders of its worktrees and submodules.

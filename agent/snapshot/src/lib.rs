@@ -27,7 +27,7 @@ mod undo;
 
 pub use digest::{digest, digests, digests_within};
 pub use error::SnapshotError;
-pub use git::{Head, git_root, head};
+pub use git::{Head, git_folder, git_root, head};
 pub use left_out::{is_ignored, is_tracked};
 pub use lines::LineDiff;
 pub use prune::Retention;

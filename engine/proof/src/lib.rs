@@ -19,15 +19,12 @@ mod verify;
 pub use bench::Bench;
 pub use checks::{claim_of_run, register};
 pub use history::History;
+use hwcode_core::pattern;
 pub use judge::{Claim, Conclusion};
 pub use prove::{Proof, Side, prove};
 pub use receipt::{Receipt, cell as markdown_cell};
 pub use state::{State, TestFiles};
 pub use verify::{Finding, Selection, Verified, Verifier};
-
-fn pattern(source: &str) -> regex::Regex {
-    regex::Regex::new(source).expect("the pattern is a constant")
-}
 
 fn text_of(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")

@@ -13,6 +13,7 @@ mod tests;
 
 pub use checks::{read_requirements, read_tasks, register};
 pub use entries::{Id, requirements_named_in};
+use hwcode_core::pattern;
 pub use requirements::Requirement;
 pub use tasks::{Task, TaskCheck};
 
@@ -27,7 +28,3 @@ pub fn requirements_in(source: &str) -> Vec<Requirement> {
 
 /// What to change in a document, one sentence each.
 pub type Faults = Vec<String>;
-
-fn pattern(source: &str) -> regex::Regex {
-    regex::Regex::new(source).expect("the pattern is a constant")
-}

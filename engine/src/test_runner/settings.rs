@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use regex::Regex;
+use hwcode_core::pattern;
 use serde_json::{Map, Value};
 
 /// Without settings for a runner, but a test may need a dependency in them.
@@ -71,7 +71,6 @@ fn pick(document: Option<Value>, places: &[impl AsRef<str>], text: &str) -> Stri
 
 /// The lines of each block whose first line is `wanted`.
 fn blocks(text: &str, start: &str, wanted: &str) -> String {
-    let pattern = |source| Regex::new(source).expect("the pattern is a constant");
     let (start, wanted, mut is_wanted) = (pattern(start), pattern(wanted), false);
     let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).filter(|line| {
         is_wanted = if start.is_match(line) { wanted.is_match(line) } else { is_wanted };

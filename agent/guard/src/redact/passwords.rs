@@ -47,7 +47,7 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let values = [r#"(BEFORE')[^'\n$<{\[][^'\n]*(')"#, r#"(BEFORE")[^"\n$<{\[][^"\n]*(")"#].map(String::from);
     let values = values.into_iter().chain([format!("(BEFORE){LITERAL}")]).map(|it| it.replace("BEFORE", &before));
     let sources = values.chain(LABELS.map(String::from));
-    sources.map(|source| Regex::new(&source).expect("the pattern is a constant")).collect()
+    sources.map(|source| crate::pattern(&source)).collect()
 });
 
 /// Puts `[secret]` in the place of each. A text that has none is returned as it is.

@@ -25,6 +25,12 @@ pub fn git_root(from: &Path) -> Option<PathBuf> {
     Repository::around(from).map(|repository| repository.top)
 }
 
+/// The `.git` in `top`, or the folder that it names if it is a file.
+pub fn git_folder(top: &Path) -> Option<PathBuf> {
+    let own = top.join(".git");
+    Some(if own.is_file() { top.join(line(&own)?.strip_prefix("gitdir:")?.trim()) } else { own })
+}
+
 /// Where the working tree that holds `root` stands. A repository with reftable storage gives neither field.
 pub fn head(root: &Path) -> Option<Head> {
     let repository = Repository::around(root)?;
@@ -50,10 +56,7 @@ impl Repository {
     }
 
     pub fn at(top: &Path) -> Option<Self> {
-        let mut git = top.join(".git");
-        if !git.is_dir() {
-            git = top.join(line(&git)?.strip_prefix("gitdir: ")?);
-        }
+        let git = git_folder(top)?;
         let shared = line(&git.join("commondir")).map_or_else(|| git.clone(), |path| git.join(path));
         git.join("HEAD").is_file().then(|| Self { top: top.into(), git, shared })
     }
