@@ -52,6 +52,37 @@ fn a_run_confirms_its_directory_carries_the_chat_over_and_hands_it_back() {
 }
 
 #[test]
+fn the_digit_that_chose_revise_is_no_part_of_the_comment() {
+    let project = planning_project();
+    let _model = project.model([plan("paint")]);
+    let mut screen = at_the_gate(&project);
+
+    screen.shows("Enter confirms").press("2").shows("❯ 2. Revise");
+    std::thread::sleep(std::time::Duration::from_millis(600));
+    screen.press("Add a roof").shows("❯ Add a roof");
+}
+
+#[test]
+fn a_form_that_is_asked_again_stands_under_the_check_that_failed() {
+    let form = "
+phases:
+  pick:
+    ask: { wood: [cedar, pine] }
+    checks: [{ must_pass: echo none-$((1+1))-sell; false }]
+    on_fail: pick
+";
+    let project = Project::new().with_workflow("pick", form);
+    let _model = project.model([]);
+    let mut screen = open(&project);
+
+    screen.enter("/hwcode-pick").choose("Start");
+    screen.until("the form takes keys", |it| it.text().contains("1. cedar") && it.text().contains("Enter confirms"));
+    screen.press(ENTER).until("it is asked again, with the reason", |it| {
+        it.text().contains("none-2-sell") && it.text().contains("1. cedar")
+    });
+}
+
+#[test]
 fn a_gate_shows_a_small_edit_to_a_long_document_as_a_diff() {
     let project = planning_project();
     project.sh("seq -f '- step %g' 200 > plan.md");

@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::App;
 use crate::dialog::{Dialog, gate, questions};
+use crate::terminal::Key;
 
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -29,12 +30,30 @@ pub(super) struct Asking {
     pub is_chosen: bool,
     /// Digits that moved the selection, and go to the input box if a letter shows that they began a message.
     pub digits: String,
+    digits_at: Instant,
     ready_at: Option<Instant>,
 }
 
 impl Asking {
     pub fn at_once(open: Open, dialog: Dialog, is_chosen: bool) -> Self {
-        Self { open, dialog, is_hidden: false, is_chosen, digits: String::new(), ready_at: None }
+        Self {
+            open,
+            dialog,
+            is_hidden: false,
+            is_chosen,
+            digits: String::new(),
+            digits_at: Instant::now(),
+            ready_at: None,
+        }
+    }
+
+    pub fn keep_digits(&mut self, digits: String) {
+        (self.digits, self.digits_at) = (digits, Instant::now());
+    }
+
+    /// A digit, a pause and a word are a choice and its comment, not one message.
+    pub fn digits_lead_to(&self, key: Key) -> bool {
+        matches!(key, Key::Char(typed) if !typed.is_alphabetic() || self.digits_at.elapsed() < PAUSE)
     }
 
     pub fn ready_at(&self) -> Option<Instant> {

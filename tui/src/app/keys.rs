@@ -122,14 +122,14 @@ impl App {
         match (asking.dialog.press(if key == Key::Ctrl('c') { Key::Escape } else { key }), key) {
             (Outcome::Chosen(act, text), _) => self.act(act, text).await,
             (Outcome::Dismiss, _) => self.put_question_aside(),
-            (Outcome::Stay, Key::Char(digit)) if was_choosing => asking.digits = format!("{digits}{digit}"),
+            (Outcome::Stay, Key::Char(digit)) if was_choosing => asking.keep_digits(format!("{digits}{digit}")),
             (Outcome::Stay, _) => {}
             (Outcome::Pass, Key::BackTab | Key::Ctrl('f')) => return false,
             (Outcome::Pass, _) if !was_choosing => {}
             (Outcome::Pass, _) => {
                 asking.is_chosen = false;
                 asking.wait_for_pause();
-                self.composer.editor.insert(if matches!(key, Key::Char(_)) { &digits } else { "" });
+                self.composer.editor.insert(if asking.digits_lead_to(key) { &digits } else { "" });
                 return key == Key::Tab;
             }
         }

@@ -137,7 +137,8 @@ impl Block {
 
     /// Whether a dialog for the open question says the same: the call that waits, or what led to a gate.
     pub fn leads_to_question(&self) -> bool {
-        matches!(self, Self::Checks(_))
+        // A form that is asked again does not say why.
+        matches!(self, Self::Checks(results) if results.iter().all(|result| result.passed))
             || matches!(self, Self::Call(call) if call.status.is_none() || call.name == FINISH)
     }
 
