@@ -175,7 +175,7 @@ fn lock(file: &File, path: &Path) -> Result<(), Fault> {
     }
     let id = path.file_stem().unwrap_or_default().display();
     Err(Fault::new(format!("session {id} is open in another hwcode process"))
-        .hint("wait for that process to stop, or stop it with Ctrl+C"))
+        .hint("go on in that process, or wait for it to end, or quit it first"))
 }
 
 struct Contents {
