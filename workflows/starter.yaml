@@ -2,6 +2,7 @@
 version: 1
 name: starter
 description: Plan a change, have the plan approved, then make it.
+request: the change that you want   # With this, no run starts without one.
 
 # A run starts at the first phase and goes down the list, unless `next` says otherwise.
 phases:

@@ -38,6 +38,10 @@ pub fn begin(
     if request.len() > LONGEST_REQUEST {
         return Err(Fault::usage("the request is longer than 500 kB").hint("put it in a file, and name the file"));
     }
+    if let Some(wanted) = workflow.request.as_ref().filter(|_| request.trim().is_empty()) {
+        let missing = Fault::usage(format!("`{}` needs a request", workflow.name));
+        return Err(missing.hint(format!("after its name, write {}", wanted.trim())));
+    }
     let (inputs, answers) = sort_inputs(&workflow, inputs)?;
     check_lock(&workflow, &header.cwd)?;
     check_preset(&workflow, preset)?;

@@ -3,6 +3,7 @@
 version: 1
 name: bugfix
 description: Show a bug with a failing test, then fix it.
+request: what goes wrong
 lock: git-root
 inputs:
   test: { description: Command that runs the tests, default: cargo test }

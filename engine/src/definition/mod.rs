@@ -41,6 +41,9 @@ pub struct Workflow {
     pub name: String,
     pub description: String,
     pub lock: Lock,
+    /// What the request must say, if one is needed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<String>,
     pub inputs: Fields,
     pub budget: Budget,
     /// The file in which the engine keeps a checklist of the run.

@@ -55,6 +55,7 @@ impl Reader<'_> {
             name: keys.get("name").map(|node| self.name(node)).unwrap_or_default(),
             description: keys.get("description").map(|node| self.text(node)).unwrap_or_default(),
             lock: keys.get("lock").and_then(|node| self.word(node, "lock", &locks)).unwrap_or_default(),
+            request: keys.get("request").map(|node| self.text(node)),
             inputs: keys.get("inputs").map(|node| self.fields(node, false)).unwrap_or_default(),
             budget: keys.get("budget").map(|node| self.budget(node)).unwrap_or_default(),
             progress: keys.get("progress").map(|node| self.report(node)),

@@ -51,6 +51,7 @@ pub const WORKFLOW: &[Key] = &[
     key("description", Text, "One line, shown in lists"),
     key("extends", Text, "The workflow that this one changes"),
     key("lock", Words(&["directory", "git-root"]), "Where a run may start"),
+    key("request", Text, "What the request must say; with this, no run starts without one"),
     key("inputs", FIELDS, "Values that `--input NAME=VALUE` sets"),
     key("budget", Map(BUDGET), "The run's budget"),
     key("progress", Text, "A file in which the engine keeps a checklist of the run"),

@@ -75,6 +75,20 @@ fn the_shipped_example_fixes_a_bug_too() {
 }
 
 #[test]
+fn a_workflow_that_needs_a_request_does_not_start_without_one() {
+    let project = shop(Account::Own)
+        .with(".hwcode/workflows/bugfix.yaml", include_str!("../../../workflows/examples/bugfix.yaml"));
+    let model = project.model([]);
+
+    for line in ["run bugfix", "run bugfix ' '"] {
+        project.hwcode(line).exits(2).stderr.has("`bugfix` needs a request").has("write what goes wrong");
+    }
+
+    assert!(model.requests().is_empty());
+    assert_eq!(project.hwcode("runs list").succeeds().stdout, "");
+}
+
+#[test]
 fn the_fix_cannot_come_before_the_test() {
     let project = shop(Account::Own);
     let model = project.model([&fix()[..1], &reproduce()].concat());

@@ -81,7 +81,7 @@ impl Theatre {
         let screen = case.interactive.unwrap_or_default();
         let launch = Launch {
             workflow: workflow.clone(),
-            request: case.request.clone().unwrap_or_default(),
+            request: case.request.clone().or_else(|| workflow.request.clone()).unwrap_or_default(),
             inputs: case.inputs.clone().into_iter().collect(),
             interactive: screen,
             // A file cannot say yes for a person where that would leave the sandbox.
