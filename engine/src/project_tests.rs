@@ -11,6 +11,8 @@ use crate::{NamedCheck, Site, Verdict};
 
 /// How pytest and unittest say that they found no test.
 const NO_PYTHON_TESTS: Exit = Exit::Code(5);
+/// The person is told too, or the check's tick would look like tests that passed.
+const NOTHING_RAN: &str = "The project has no test command, so nothing was run.";
 
 pub(crate) struct ProjectTests;
 
@@ -26,10 +28,14 @@ impl NamedCheck for ProjectTests {
     fn run<'a>(&'a self, _: &'a Value, site: &'a mut Site) -> BoxFuture<'a, Result<Verdict, Fault>> {
         Box::pin(async move {
             let Some(command) = test_command(&site.cwd) else {
-                return Ok(Verdict::pass("The project has no test command, so nothing was run."));
+                site.say(NOTHING_RAN);
+                return Ok(Verdict::pass(NOTHING_RAN));
             };
             let ran = site.run(&command).await?;
             let has_none = ran.outcome.exit == NO_PYTHON_TESTS && command.contains("python");
+            if has_none {
+                site.say(format!("`{command}` found no test."));
+            }
             let mut detail = format!("{}\n[the command was `{command}`]", ran.report());
             if !ran.succeeded() && !has_none && crate::runner::missing_runner(&ran) {
                 detail += "\nThe test runner could not start: install what it needs.";

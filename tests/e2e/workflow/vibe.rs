@@ -46,3 +46,11 @@ fn a_round_ends_only_when_the_projects_own_tests_pass() {
         assert_ne!(project.read("src/cart.py"), BUGGY);
     }
 }
+
+#[test]
+fn the_person_is_told_when_no_test_was_run() {
+    let project = Project::new();
+    let _model = project.model([finish("Done.")]);
+
+    project.hwcode("run vibe 'A page'").succeeds().stderr.has("no test command, so nothing was run");
+}
