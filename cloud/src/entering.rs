@@ -27,10 +27,12 @@ pub fn profile_fields(provider: &Provider, region: Option<&str>, label: Option<&
     let own = access.fields.iter().map(|field| PrivateField {
         label: if field.optional { format!("{} (optional)", field.label) } else { field.label.clone() },
         masked: !field.public && !field.key_file,
+        required: !field.optional,
     });
     let region = region.is_none().then(|| format!("Region [{}]", access.region));
     let label = label.is_none().then(|| "Label (optional)".to_owned());
-    own.chain(region.into_iter().chain(label).map(|label| PrivateField { label, masked: false })).collect()
+    let open = |label| PrivateField { label, masked: false, required: false };
+    own.chain(region.into_iter().chain(label).map(open)).collect()
 }
 
 /// `answers` belong to [`profile_fields`] with the same `region` and `label`.

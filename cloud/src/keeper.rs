@@ -113,7 +113,7 @@ pub async fn new_password(person: &dyn Ask, text: &str) -> Option<SecretString> 
 }
 
 fn masked(label: &str) -> PrivateField {
-    PrivateField { label: label.into(), masked: true }
+    PrivateField { label: label.into(), masked: true, required: false }
 }
 
 fn locked() -> Fault {

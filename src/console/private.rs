@@ -16,9 +16,10 @@ impl Console {
         }
         note(Tone::Notable, text);
         let mut values = Vec::new();
-        for PrivateField { label, masked } in fields {
-            let label = format!("{label}:");
-            values.push(if *masked { self.hidden_line(&label).await? } else { self.line(&label).await?.into() });
+        while let Some(field) = fields.get(values.len()) {
+            let label = format!("{}:", field.label);
+            let typed = if field.masked { self.hidden_line(&label).await? } else { self.line(&label).await?.into() };
+            values.extend(Some(typed).filter(|typed| field.takes(typed)));
         }
         Some(values)
     }

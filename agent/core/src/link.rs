@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hwcode_guard::{Redactor, SecretString};
+use hwcode_guard::{ExposeSecret, Redactor, SecretString};
 use hwcode_sandbox::Sandbox;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
@@ -126,6 +126,14 @@ pub struct PrivateField {
     pub label: String,
     /// Whether what is typed stays off the screen.
     pub masked: bool,
+    /// Whether an empty answer is asked for again.
+    pub required: bool,
+}
+
+impl PrivateField {
+    pub fn takes(&self, answer: &SecretString) -> bool {
+        !self.required || !answer.expose_secret().trim().is_empty()
+    }
 }
 
 impl PrivateForm {

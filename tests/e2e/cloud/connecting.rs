@@ -111,6 +111,8 @@ fn on_the_screen_a_newcomer_goes_from_no_vault_to_a_plan_and_no_key_is_shown_or_
     answer("Cloud provider", "");
     answer("Deploy this project", "");
     answer("Objective", "Deploy it");
+    // A required field that is left empty is asked again at once.
+    answer("Access key ID", "");
     for (question, typed) in [("Access key ID", "AKIAEXAMPLE"), ("Secret access key", CANARY), ("Session token", "")] {
         answer(question, typed);
     }

@@ -25,7 +25,8 @@ impl App {
 
     pub(super) fn confide(&mut self, text: String) {
         if let Some(Asking { open: Open::Private(form, mut values), .. }) = self.asking.take() {
-            values.push(text.into());
+            let field = &form.fields[values.len()];
+            values.extend(Some(text.into()).filter(|typed| field.takes(typed)));
             self.ask_privately(form, values);
         }
     }
