@@ -74,7 +74,7 @@ pub async fn sign_in(
     let mut text = format!("Signed in to {name}. Models: {}. ", models.len());
     text += &match model.as_str() {
         "" => "Choose one with `hwcode config set model.model NAME`; `hwcode whoami --models` lists them.".to_owned(),
-        model => format!("Using {model}; /model changes it."),
+        model => format!("Using {model}; /model on the screen changes it."),
     };
     let before = &loaded.settings.model;
     if before.model != *model && before.facts() != Default::default() {

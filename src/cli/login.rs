@@ -56,7 +56,10 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
         said = account::sign_in(places, login, profile, &mut console) => said?,
         () = signals.next() => None,
     };
-    said.map_or(Ok(Status::Interrupted), |said| text::result(said).map(|()| Status::Done))
+    let Some(said) = said else { return Ok(Status::Interrupted) };
+    text::result(said)?;
+    text::note(text::Tone::Faint, "Next, run `hwcode` in a project's folder.");
+    Ok(Status::Done)
 }
 
 fn piped() -> Result<String, Fault> {

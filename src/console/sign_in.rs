@@ -30,7 +30,8 @@ impl Person for Console {
                 let name = |index: &usize| choices[*index].name.to_lowercase();
                 let numbered = typed.parse::<usize>().ok().filter(|number| *number <= MOST_LISTED);
                 let numbered = numbered.and_then(|number| shown.get(number.checked_sub(1)?).copied());
-                if let Some(index) = numbered.or_else(|| (0..choices.len()).find(|index| name(index) == typed)) {
+                let is_named = |index: &usize| name(index) == typed || choices[*index].id == typed;
+                if let Some(index) = numbered.or_else(|| (0..choices.len()).find(is_named)) {
                     return Some(index);
                 }
                 match &(0..choices.len()).filter(|index| name(index).contains(&typed)).collect::<Vec<_>>()[..] {

@@ -32,6 +32,8 @@ pub trait Person: Send {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choice {
+    /// As the command line and the settings spell it.
+    pub id: String,
     pub name: String,
     pub detail: String,
 }
@@ -173,7 +175,11 @@ impl Flow<'_> {
                     |provider: &Provider| found.iter().find(|it| it.provider == provider.id).map(|it| it.why.clone());
                 let mut offered: Vec<_> = providers.all().iter().collect();
                 offered.sort_by_key(|provider| why(provider).is_none());
-                let choice = |it: &&Provider| Choice { name: it.name.clone(), detail: why(it).unwrap_or_default() };
+                let choice = |it: &&Provider| Choice {
+                    id: it.id.clone(),
+                    name: it.name.clone(),
+                    detail: why(it).unwrap_or_default(),
+                };
                 let choices: Vec<_> = offered.iter().map(choice).collect();
                 &offered[self.person.choose("Who serves your model?", &choices).await.ok_or(Halt::Declined)?].id
             }
@@ -267,6 +273,7 @@ impl Flow<'_> {
             }
             (None, _) => {
                 let choice = |(name, facts): (&String, &hwcode_model::ModelFacts)| Choice {
+                    id: name.clone(),
                     name: name.clone(),
                     detail: facts.to_string(),
                 };

@@ -150,6 +150,17 @@ fn sign_ins_of_an_unknown_version_are_left_alone() {
 }
 
 #[test]
+fn at_a_terminal_a_provider_is_chosen_by_its_id_too_and_the_next_step_is_named() {
+    let (server, project) = (keyed_server(), Project::new());
+    let mut terminal = project.launch("login").in_terminal(100, 40);
+
+    terminal.shows("Who serves your model?").enter("custom").shows("Endpoint").enter(&server.url());
+    terminal.shows("API key").enter(KEY).shows("Which model?").enter("2").shows("Next, run `hwcode`");
+
+    assert_eq!(terminal.ends(), 0);
+}
+
+#[test]
 fn at_a_terminal_login_asks_and_never_shows_the_key() {
     let (server, project) = (keyed_server(), Project::new());
     let mut terminal = project.launch("login").in_terminal(100, 40);
