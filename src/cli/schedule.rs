@@ -116,7 +116,7 @@ fn list(book: &Book, json: bool) -> Result<(), Fault> {
         return text::json(&tasks.iter().map(entry).collect::<Vec<_>>());
     }
     let row = |task: &Task| {
-        let last = last_run(task).map_or("never".to_owned(), text::time);
+        let last = last_run(task).map_or("never".to_owned(), hwcode_core::moment);
         let work = task.workflow.iter().map(|name| format!("{name}: ")).collect::<String>() + &task.prompt;
         [task.id.clone(), task.when.clone(), last, task.cwd.display().to_string(), clipped(&work, 60)]
     };

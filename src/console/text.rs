@@ -77,10 +77,6 @@ pub fn clipped(text: &str, width: usize) -> String {
     if shown.len() < text.len() { shown + "…" } else { shown }
 }
 
-pub fn time(time: jiff::Timestamp) -> String {
-    time.strftime("%F %R UTC").to_string()
-}
-
 /// Rows in aligned columns.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
     let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| harmless(cell))).collect();

@@ -15,6 +15,11 @@ pub fn short_line(text: &str, bytes: usize) -> String {
     excerpt(&one_line(text), bytes)
 }
 
+/// A time as every table and report shows it.
+pub fn moment(time: jiff::Timestamp) -> String {
+    time.strftime("%F %R UTC").to_string()
+}
+
 /// The first few of what may be thousands of names.
 pub fn some_of(names: &[String]) -> String {
     const MOST: usize = 12;

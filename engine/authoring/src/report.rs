@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Duration;
 
 use hwcode_core::{Fault, Log, Record, excerpt, snapshot_store, some_of};
 use hwcode_engine::{CheckResult, Event, Run, RunView};
@@ -107,7 +106,7 @@ impl Report {
         let facts = [
             ("Request", excerpt(&run.request, 2_000)),
             ("Path", names.join(" → ")),
-            ("Started", format!("{:.0}", run.started)),
+            ("Started", hwcode_core::moment(run.started)),
             ("Sandbox", run.sandbox.clone().unwrap_or_default()),
             ("Changed", some_of(&run.changed)),
         ];
@@ -133,7 +132,7 @@ impl Report {
             let rows = run.approvals.iter().map(|it| {
                 [
                     it.phase.clone(),
-                    format!("{:.0}", it.time),
+                    hwcode_core::moment(it.time),
                     it.digest.clone(),
                     if it.holds { "yes" } else { "no" }.into(),
                 ]
@@ -151,7 +150,7 @@ impl Report {
             let dollars = all.iter().map(|spent| spent.cost).sum::<Option<f64>>().filter(|_| tokens > 0);
             [
                 name.to_owned(),
-                format!("{:.1?}", Duration::from_secs_f64(all.iter().map(|spent| spent.seconds).sum::<f64>().abs())),
+                format!("{:.1} s", all.iter().map(|spent| spent.seconds).sum::<f64>().abs()),
                 all.iter().map(|spent| spent.steps).sum::<u64>().to_string(),
                 tokens.to_string(),
                 dollars.map_or("-".into(), |dollars| hwcode_model::Dollars(dollars).to_string()),

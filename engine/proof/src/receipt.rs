@@ -161,8 +161,7 @@ impl Receipt {
         }
         page += "\n| Gate | Approved by | When | Digest |\n|---|---|---|---|\n";
         for Approval { phase, by, time, digest, .. } in &self.approvals {
-            let _ =
-                writeln!(page, "| {phase} | {} | {} | `{digest:.12}` |", cell(by), time.strftime("%Y-%m-%d %H:%M UTC"));
+            let _ = writeln!(page, "| {phase} | {} | {} | `{digest:.12}` |", cell(by), hwcode_core::moment(*time));
         }
         let commit = start.commit.as_ref().map_or("no commit".into(), |commit| format!("commit `{commit:.12}`"));
         let mut facts =

@@ -94,7 +94,7 @@ fn list(bundles: &Bundles, json: bool) -> Result<(), Fault> {
 }
 
 fn when(saved: &str) -> String {
-    saved.parse().map_or_else(|_| saved.to_owned(), text::time)
+    saved.parse().map_or_else(|_| saved.to_owned(), hwcode_core::moment)
 }
 
 fn show(bundles: &Bundles, name: &str, version: Option<u32>) -> Result<(), Fault> {

@@ -172,8 +172,9 @@ fn perform(command: Command, launcher: &Launcher) -> Result<Shown, Fault> {
         }
         Command::History => {
             let editions = store.editions()?;
-            let rows =
-                editions.iter().map(|it| [it.generation.to_string(), text::time(it.time), it.change.to_string()]);
+            let rows = editions
+                .iter()
+                .map(|it| [it.generation.to_string(), hwcode_core::moment(it.time), it.change.to_string()]);
             Shown::list(&editions, ["GENERATION", "WHEN", "CHANGE"], rows, "Nothing has been learned yet.")
         }
         Command::Rollback { generation } => {

@@ -108,7 +108,9 @@ pub fn show(store: &Store, id: &str) -> Result<Shown, Fault> {
     rows.extend(body.text.lines().enumerate().map(|(index, line)| row(if index == 0 { "Text" } else { "" }, line)));
     rows.extend([row("Rests on", format!("“{}”", body.quote)), row("Times taught", card.seen)]);
     rows.extend(
-        card.sources.iter().map(|source| row("From", format!("{}, {}", origin(source), text::time(source.time)))),
+        card.sources
+            .iter()
+            .map(|source| row("From", format!("{}, {}", origin(source), hwcode_core::moment(source.time)))),
     );
     rows.extend(card.replaced.iter().map(|old| row("Replaced", old)));
     rows.extend(card.held.iter().map(|held| row("Pending", &held.reason)));

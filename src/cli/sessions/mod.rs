@@ -124,7 +124,7 @@ fn list(ListArgs { search, listing }: &ListArgs, places: &Places) -> Result<(), 
     let row = |(Summary { header, last_used, prompts, .. }, hit): (Summary, Option<String>)| {
         let about = hit.as_ref().or(prompts.first()).map(|text| clipped(text, 80)).unwrap_or_default();
         let about = listing.placed(&header.root, about);
-        [header.id, text::time(last_used), header.workflow.unwrap_or("chat".into()), about]
+        [header.id, hwcode_core::moment(last_used), header.workflow.unwrap_or("chat".into()), about]
     };
     let (about, wanted) = if search.is_some() { ("FOUND", "sessions with that text") } else { ("PROMPT", "sessions") };
     text::list(["ID", "LAST USED", "KIND", about], found.into_iter().map(row), &listing.when_empty(wanted))

@@ -73,7 +73,7 @@ fn by(actor: &str) -> String {
 
 fn title(stats: &Stats) -> String {
     let run = stats.workflow.iter().zip(stats.status).map(|(name, status)| format!(", a run of {name} ({status})"));
-    format!("Session {}{}, started {}", stats.id, run.collect::<String>(), text::time(stats.started))
+    format!("Session {}{}, started {}", stats.id, run.collect::<String>(), hwcode_core::moment(stats.started))
 }
 
 fn describe(moment: &Moment, full: bool) -> String {
