@@ -9,6 +9,10 @@ pub const MAX_BYTES: usize = 256 * 1024;
 /// The parser reports progress every hundred steps or so. Recovering from errors can take quadratic time, so it
 /// is stopped after this many reports: far more than any line that a person or a model writes needs.
 const MAX_REPORTS: usize = 3_000;
+/// At an error after a pipeline, one step takes the square of the pipeline's length in time and memory. With this
+/// many bars, only a text that needs few steps is read, such as a table in a here-document.
+const MANY_BARS: usize = 1_000;
+const MAX_REPORTS_WITH_MANY_BARS: usize = 150;
 /// In a here-document the grammar reads a line again for each `$` in it. Feeding it small pieces lets us count
 /// what it reads, and stop it.
 const PIECE: usize = 256;
@@ -27,10 +31,11 @@ pub fn parse(text: &str) -> Option<Tree> {
     if text.len() > MAX_BYTES {
         return None;
     }
-    let mut reports = 0;
+    let has_many_bars = text.matches('|').count() > MANY_BARS;
+    let (mut reports, most) = (0, if has_many_bars { MAX_REPORTS_WITH_MANY_BARS } else { MAX_REPORTS });
     let mut progress = |_: &ParseState| {
         reports += 1;
-        if reports > MAX_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if reports > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let mut bytes_read = 0;
     let mut input = |offset: usize, _| {

@@ -68,9 +68,16 @@ fn deep_or_huge_lines_are_unknown() {
         format!("cat <<END\n{}\nEND", "$a 中".repeat(3_000)),
         format!("cat <<END\n{}\nEND", "$a 🦀".repeat(3_000)),
         "ls; ".repeat(1_000_000),
+        format!("ls{}", " | cat".repeat(10_000)),
     ] {
         expect(world.run(&line), asks("cannot be read in full"));
     }
+}
+
+#[test]
+fn a_long_table_in_a_here_document_is_not_taken_for_a_pipeline() {
+    let line = format!("cat > table.md <<'END'\n{}END", "| a | b | c |\n".repeat(5_000));
+    assert!(matches!(World::under(Preset::Auto).run(&line), Decision::Allow(_)));
 }
 
 #[test]
