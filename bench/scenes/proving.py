@@ -47,7 +47,8 @@ def spec_driven(stage: Stage) -> None:
     stage.change("runs approve latest", "done", name="runs approve, to the end")
     stage.look("runs report latest", "cart/cart.sh")
     stage.change("prove", "Proven")
-    stage.sh(COMMIT)
+    # Some repositories ignore every hidden folder.
+    stage.sh(f"git add --force .hwcode && {COMMIT}")
     stage.change("verify --base bench-start", "add-discounts")
 
 

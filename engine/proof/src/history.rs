@@ -7,7 +7,7 @@ use git2::{Commit, DiffOptions, FileMode, Oid, Repository, TreeWalkMode, TreeWal
 use hwcode_core::{Fault, snapshot_fault};
 use hwcode_snapshot::{Mode, Store, TreeId};
 
-use crate::receipt::Start;
+use crate::receipt::{RECEIPT, Start};
 use crate::state::{Content, Edits, content_in};
 
 /// With more than this, the commit says little about the starting state.
@@ -34,6 +34,14 @@ impl History {
 
     pub fn commit(&self, name: &str) -> Option<Oid> {
         Some(self.0.revparse_single(name).ok()?.peel_to_commit().ok()?.id())
+    }
+
+    /// What to tell a person whose `git add` would pass over the receipt in `folder`, so that CI would never see it.
+    pub(crate) fn advice_if_ignored(&self, folder: &str) -> Option<String> {
+        let receipt = Path::new(folder).join(RECEIPT);
+        let is_tracked = || self.0.index().is_ok_and(|index| index.get_path(&receipt, 0).is_some());
+        let is_ignored = self.0.is_path_ignored(&receipt).unwrap_or(false) && !is_tracked();
+        is_ignored.then(|| format!("Git ignores {folder}, so add it with `git add --force`"))
     }
 
     /// Where this branch left `base`. Without one, where it left the default branch, unless it is that branch.

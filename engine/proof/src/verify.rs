@@ -83,7 +83,10 @@ impl Selection {
             (None, Some((name, fork))) => {
                 let changed = history.changed_since(*fork)?;
                 let has_changed = |slug: &String| changed.keys().any(|path| path.starts_with(folder_of(slug)));
-                (all.into_iter().filter(has_changed).collect(), format!("the specs that changed against {name}"))
+                let (changed, others): (Vec<_>, Vec<_>) = all.into_iter().partition(has_changed);
+                let ignored = others.iter().find_map(|slug| history.advice_if_ignored(&folder_of(slug)));
+                let ignored = ignored.map(|advice| format!("; {advice}")).unwrap_or_default();
+                (changed, format!("the specs that changed against {name}{ignored}"))
             }
             (None, None) => {
                 // One that cannot be read counts as the newest, so that it is reported.

@@ -27,6 +27,19 @@ fn uncommitted_work_is_part_of_the_start_and_stays_as_it_is() {
 }
 
 #[test]
+fn a_receipt_that_git_ignores_is_not_left_out_in_silence() {
+    let project = cart().with(".gitignore", ".*\n").in_git();
+    project.sh("git tag start");
+
+    short_run(&project, specify(), [test_it(), implement_it()]).0.succeeds().has("Git ignores .hwcode/specs/");
+
+    project.hwcode("verify --base start").succeeds().has("Nothing to verify").has("git add --force");
+    project.sh("git add --force .hwcode && git add . && git commit -qm Done");
+    project.hwcode("verify --base start").succeeds().has("1 of 1 verified").lacks("Git ignores");
+    project.hwcode("verify --base HEAD").succeeds().lacks("Git ignores");
+}
+
+#[test]
 fn a_repository_with_no_commit_and_no_tests_gets_both() {
     let project = Project::new().with("src/cart.sh", CART).with_git_identity();
     project.sh("git init -qb main");

@@ -67,6 +67,7 @@ impl Check for WriteReceipt {
             site.say(format!(
                 "wrote {spec}/{RECEIPT}: commit it with the change, and `hwcode verify` can check it in CI"
             ));
+            History::open(site.root())?.advice_if_ignored(spec).into_iter().for_each(|advice| site.say(advice));
         }
         Ok(String::new())
     }
