@@ -127,12 +127,21 @@ fn render_in(environment: &Environment<'_>, source: &str, values: Value) -> Resu
     Ok(String::from_utf8_lossy(&output.0).into_owned())
 }
 
+pub(crate) fn is_plain(source: &str) -> bool {
+    !source.contains('{')
+}
+
+/// Converting the values takes longer with each phase of a run, and most texts read none.
+fn context(source: &str, values: &impl Serialize) -> Value {
+    if is_plain(source) { Value::UNDEFINED } else { Serde(values).into() }
+}
+
 pub(crate) fn render(source: &str, values: &impl Serialize) -> Result<String, String> {
-    render_in(&TEXT, source, Serde(values).into()).map_err(|error| explain(&error, source))
+    render_in(&TEXT, source, context(source, values)).map_err(|error| explain(&error, source))
 }
 
 pub(crate) fn render_glob(source: &str, values: &impl Serialize) -> Result<String, String> {
-    render_in(&GLOB, source, Serde(values).into()).map_err(|error| explain(&error, source))
+    render_in(&GLOB, source, context(source, values)).map_err(|error| explain(&error, source))
 }
 
 /// One of the engine's own texts, from `templates/files`.
@@ -179,7 +188,7 @@ pub(crate) fn outline(source: &str) -> Option<String> {
 
 /// The variables that a template reads, as dotted paths, or why it cannot be used. It is tried out on `fuel`.
 pub(crate) fn inspect(source: &str, fuel: &mut u64) -> Result<Vec<String>, String> {
-    if !source.contains('{') {
+    if is_plain(source) {
         return Ok(Vec::new());
     }
     // Before compiling, which already computes constants such as `"x" * 10**9`.

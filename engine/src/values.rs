@@ -1,5 +1,7 @@
 //! What templates can read, and the three forms that a value takes: text, a glob and an environment variable.
 
+use std::sync::Arc;
+
 use hwcode_sandbox::Globs;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -18,8 +20,9 @@ pub struct Values {
     pub slug: String,
     pub interactive: bool,
     pub inputs: Map<String, Value>,
+    /// Shared, since every event copies the state.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub phases: IndexMap<String, Map<String, Value>>,
+    pub phases: Arc<IndexMap<String, Map<String, Value>>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub item: Option<Value>,
 }

@@ -27,7 +27,7 @@ impl GlobError {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Globs {
-    patterns: Vec<String>,
+    patterns: Arc<[String]>,
     set: Arc<GlobSet>,
     /// `**` is the everyday case, and compiling it would only slow the launch.
     everything: bool,
@@ -35,7 +35,7 @@ pub struct Globs {
 
 impl Globs {
     pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> Result<Globs, GlobError> {
-        let patterns: Vec<String> = patterns.into_iter().map(|p| normalise(&p.into())).collect::<Result<_, _>>()?;
+        let patterns: Arc<[String]> = patterns.into_iter().map(|p| normalise(&p.into())).collect::<Result<_, _>>()?;
         let invalid = |pattern: &str, error: globset::Error| GlobError {
             pattern: pattern.into(),
             problem: format!("is not valid: {}", error.kind()),
@@ -51,7 +51,7 @@ impl Globs {
     }
 
     pub fn everything() -> Globs {
-        Globs { patterns: vec!["**".into()], set: Arc::default(), everything: true }
+        Globs { patterns: ["**".into()].into(), set: Arc::default(), everything: true }
     }
 
     /// The pattern that matches `text` and nothing else.
@@ -182,6 +182,6 @@ impl TryFrom<Vec<String>> for Globs {
 
 impl From<Globs> for Vec<String> {
     fn from(globs: Globs) -> Vec<String> {
-        globs.patterns
+        globs.patterns.to_vec()
     }
 }

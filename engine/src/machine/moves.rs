@@ -21,7 +21,7 @@ impl State {
         }
         self.values.item = None;
         self.visit = Visit { phase: name.to_owned(), ..Visit::default() };
-        let rounds = self.rounds.entry(name.to_owned()).or_default();
+        let rounds = Arc::make_mut(&mut self.rounds).entry(name.to_owned()).or_default();
         *rounds += 1;
         if *rounds > MOST_ROUNDS {
             let reason = format!("phase `{name}` was entered {MOST_ROUNDS} times with no word from a person");
@@ -106,7 +106,7 @@ impl State {
             Some(_) => phase.keys().map(|key| (key.to_owned(), gather(key))).collect(),
         };
         outputs.extend(self.visit.found.values.clone());
-        self.values.phases.insert(name.clone(), outputs);
+        Arc::make_mut(&mut self.values.phases).insert(name.clone(), outputs);
     }
 
     pub(super) fn leave(&mut self, holds: &[Held]) {

@@ -30,7 +30,7 @@ pub struct State {
     /// before that phase. Once the trail is cut shorter there is no way back, since it would skip a gate.
     pub(crate) diversions: BTreeMap<String, Option<(String, usize)>>,
     /// Entries into each phase since a person last acted.
-    pub(super) rounds: BTreeMap<String, u32>,
+    pub(super) rounds: Arc<BTreeMap<String, u32>>,
 }
 
 /// One pass through one phase, or one item of it.
@@ -123,7 +123,7 @@ pub enum Effect {
 impl State {
     pub fn new(started: Started) -> Self {
         let Started { mut values, answers, unattended, workflow, .. } = started;
-        values.phases = workflow.phases.keys().map(|name| (name.clone(), Map::new())).collect();
+        values.phases = Arc::new(workflow.phases.keys().map(|name| (name.clone(), Map::new())).collect());
         let first = workflow.phases.keys().next().cloned().unwrap_or_default();
         let mut state = Self {
             workflow,
@@ -137,7 +137,7 @@ impl State {
             told: 0,
             failures: BTreeMap::new(),
             diversions: BTreeMap::new(),
-            rounds: BTreeMap::new(),
+            rounds: Arc::default(),
         };
         state.enter(&first);
         state
@@ -220,7 +220,7 @@ impl State {
     pub fn shown_values(&self) -> Values {
         let mut values = self.values.clone();
         for (name, key, _) in self.unshown() {
-            values.phases[name].shift_remove(key);
+            Arc::make_mut(&mut values.phases)[name].shift_remove(key);
         }
         if let (Some(Each::Expression(list)), Some(item)) = (&self.phase().each, values.item.take()) {
             let shown = template::evaluate(list, &values).unwrap_or_default();

@@ -37,7 +37,7 @@ impl State {
             (_, Event::Completing {}) => self.complete()?,
             (Stage::Waiting(wait), _) => {
                 self.take_answer(wait.clone(), event)?;
-                self.rounds.clear();
+                self.rounds = Default::default();
             }
             _ => self.take_result(event)?,
         }
@@ -180,7 +180,7 @@ impl State {
         self.failures.retain(|(failed, _), _| *failed != name && Some(failed) != other.as_ref());
         self.notes.push(Note::Revised { phase: name, comment: comment.to_owned() });
         self.visit.is_completing = false;
-        self.rounds.clear();
+        self.rounds = Default::default();
         self.retry(other.map_or(Retry::At(Box::new(Stage::Working)), Retry::Enter));
         Ok(())
     }
@@ -213,7 +213,7 @@ impl State {
     fn give_back(&mut self) {
         self.failures.clear();
         self.diversions.clear();
-        self.rounds.clear();
+        self.rounds = Default::default();
         self.notes.retain(|note| !matches!(note, Note::Spent { .. }));
         for note in &mut self.notes {
             if let Note::Failed { phase, left, .. } = note {

@@ -44,7 +44,9 @@ impl Drive<'_> {
     pub(super) fn rights(&self) -> Result<Rights, Halt> {
         let state = self.state();
         let allow = &state.phase().allow;
-        let write = state.shown_values().globs(&state.workflow, &allow.write).map_err(Halt::Broke)?;
+        let is_plain = allow.write.iter().all(|glob| template::is_plain(glob));
+        let values = if is_plain { Default::default() } else { state.shown_values() };
+        let write = values.globs(&state.workflow, &allow.write).map_err(Halt::Broke)?;
         let reason = "written by hwcode alone, from the run's log".to_owned();
         let mut holds = vec![Hold { globs: self.reports()?, except: Globs::default(), reason }];
         holds.retain(|reports| !reports.globs.is_empty());
