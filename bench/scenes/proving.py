@@ -34,6 +34,9 @@ def spec_driven(stage: Stage) -> None:
     enter_repository(stage)
     stage.look("trust", "rust", flat=True)
     stage.look("skills", "skill", flat=True)
+    # Each throwaway tree of a proof is such a copy.
+    stage.other(f"git checkout-index --all --force --prefix={stage.folder}/copy/", "git, copying the tree once")
+    stage.sh(f"rm -r {stage.folder}/copy")
     stage.model.follow(*SDD)
     stage.change("run sdd 'Add discounts' --input short=yes", "requirements", code=3, name="run sdd, to its first gate")
     stage.look("runs show latest", "requirements", flat=True)
