@@ -221,7 +221,8 @@ impl Fold {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests {
     use std::fs::{self, OpenOptions};
     use std::io::Write;
