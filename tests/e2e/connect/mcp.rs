@@ -118,11 +118,27 @@ fn a_server_whose_script_the_model_can_edit_stays_on_this_machine_unless_its_ent
 
     project.hwcode("mcp add a --project -- python3 tools/server.py").succeeds().has("network: local");
     project.hwcode("mcp add b -- python3 tools/server.py").succeeds().has("network: local");
-    for (name, command) in [("d", "npm run mcp"), ("e", "python3 -m tools.server"), ("f", "cargo run -q")] {
-        project.hwcode(&format!("mcp add {name} --project -- {command}")).succeeds().has("network: local");
-    }
-    project.hwcode("mcp add g -- python3 -m installed_server").succeeds().has("network: any");
+    project.hwcode("mcp add d --project -- python3 -m tools.server").succeeds().has("network: local");
     project.hwcode("mcp add c --network any -- python3 tools/server.py").succeeds().has("network: any");
+}
+
+#[test]
+fn a_launcher_that_finds_the_projects_code_by_itself_stays_on_this_machine() {
+    for (file, line, network) in [
+        (".mcp.json", "npm run mcp", "local"),
+        (".mcp.json", "cargo run -q", "local"),
+        (".mcp.json", "node dist/server", "local"),
+        (OWN_FILE, "node .", "local"),
+        (OWN_FILE, "node /opt/server.js .", "any"),
+        (".mcp.json", "pnpm dlx server", "any"),
+        (OWN_FILE, "python3 -m installed_server", "any"),
+    ] {
+        let words: Vec<_> = line.split(' ').collect();
+        let servers = json!({ "mcpServers": { "a": { "command": words[0], "args": words[1..] } } });
+        let project = Project::new().with(file, &servers.to_string()).trusted();
+
+        project.hwcode("mcp list").succeeds().has(&format!("network: {network}"));
+    }
 }
 
 #[test]

@@ -174,7 +174,11 @@ impl Source<'_> {
         let (folder, project) = (self.home.unwrap_or(self.project), self.project);
         let mut files = scripts.chain(command.contains('/').then_some(command)).map(|file| folder.join(file));
         let names_a_file = files.any(|file| file.starts_with(project) && file.is_file());
-        self.home != Some(project) && (names_a_file || (folder == project && runs_its_folders_code(command, args)))
+        // Node also runs a folder, and a file without its ending.
+        let main = args.iter().find(|arg| !arg.starts_with('-')).filter(|_| Path::new(command).ends_with("node"));
+        let names_a_module = main.is_some_and(|main| folder.join(main).starts_with(project));
+        let finds_it = folder == project && runs_its_folders_code(command, args);
+        self.home != Some(project) && (names_a_file || names_a_module || finds_it)
     }
 
     fn secrets(&self, written: &BTreeMap<String, Value>) -> Result<Vec<(String, SecretString)>, String> {
