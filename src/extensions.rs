@@ -111,6 +111,7 @@ impl Extensions {
                 let transport = Transport::Stdio(Local {
                     command,
                     args,
+                    is_project_code: false,
                     env: self.env_of(plugin),
                     confinement: confinement.clone(),
                 });

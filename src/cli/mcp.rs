@@ -71,7 +71,7 @@ struct Adding {
     /// A header for the web address. '${NAME}' works here too
     #[arg(long, short = 'H', value_name = "NAME: VALUE", value_parser = header)]
     header: Vec<(String, String)>,
-    /// What the program may reach: none, local, any or hosts [default: any; local for a script in the project]
+    /// What the program may reach: none, local, any or hosts [default: any; local for the project's own code]
     #[arg(long, value_name = "HOSTS", value_delimiter = ',')]
     network: Option<Vec<String>>,
     /// What it may write in the project: globs, or '' for nothing. All of it by default

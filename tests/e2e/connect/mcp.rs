@@ -130,12 +130,19 @@ fn a_launcher_that_finds_the_projects_code_by_itself_stays_on_this_machine() {
         (".mcp.json", "node dist/server", "local"),
         (OWN_FILE, "node .", "local"),
         (OWN_FILE, "node /opt/server.js .", "any"),
-        (".mcp.json", "pnpm dlx server", "any"),
+        (".mcp.json", "pnpm dlx server", "local"),
+        (".mcp.json", "env DEBUG=1 npm start", "local"),
+        (".mcp.json", "npx installed", "local"),
+        (".mcp.json", "npx -y ./tools/server", "local"),
+        (".mcp.json", "npx -y installed", "any"),
+        (".mcp.json", "npx elsewhere", "any"),
+        (".mcp.json", "uvx server", "any"),
+        (OWN_FILE, "npx installed", "any"),
         (OWN_FILE, "python3 -m installed_server", "any"),
     ] {
         let words: Vec<_> = line.split(' ').collect();
         let servers = json!({ "mcpServers": { "a": { "command": words[0], "args": words[1..] } } });
-        let project = Project::new().with(file, &servers.to_string()).trusted();
+        let project = Project::new().with("node_modules/.bin/installed", "").with(file, servers.to_string()).trusted();
 
         project.hwcode("mcp list").succeeds().has(&format!("network: {network}"));
     }

@@ -6,7 +6,6 @@ use super::{ASKED, taints, through_gateway, tool, with_server};
 use crate::harness::*;
 use crate::safety::network::{LOCAL_SERVICE, in_own_network};
 
-const BACKENDS: [&str; 2] = ["sandbox.mode = 'namespaces'", "sandbox.mode = 'landlock'"];
 const PAGE: &str = "To reproduce this";
 
 fn save(project: &Project, path: &str) -> Reply {

@@ -20,6 +20,9 @@ pub use request::Request;
 pub use serde_json::{Value, json};
 pub use server::Model;
 
+/// A line of settings for each kind of sandbox.
+pub const BACKENDS: [&str; 2] = ["sandbox.mode = 'namespaces'", "sandbox.mode = 'landlock'"];
+
 /// Only a hang reaches this, so a busy machine fails no test.
 const PATIENCE: Duration = Duration::from_secs(120);
 

@@ -5,7 +5,6 @@ use super::network::{KNOWN, LOCAL_SERVICE, STRANGER, in_own_network};
 use crate::harness::*;
 
 const PAGE: &str = "To reproduce this";
-const BACKENDS: [&str; 2] = ["sandbox.mode = 'namespaces'", "sandbox.mode = 'landlock'"];
 const FETCH_BOTH: &str = "curl -sm5 10.77.0.3; curl -sm5 10.77.0.2";
 
 /// Its `bin/npm` stands in for the real one, which also takes its proxy from the environment.

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use url::Url;
 
+use super::launcher::Launch;
 use super::{Confinement, Local, ServerSpec, Transport};
 
 const SERVERS: &str = "mcpServers";
@@ -141,7 +142,10 @@ impl Source<'_> {
             if written == "." { Ok(self.project.display().to_string()) } else { self.expand(written) }
         };
         let (command, args) = (self.expand(command)?, entry.args.iter().map(argument).collect::<Result<Vec<_>, _>>()?);
-        let usual = if self.runs_project_code(&command, &args) { Ceiling::Local } else { Ceiling::Any };
+        let (folder, project) = (self.home.unwrap_or(self.project), self.project);
+        let launch = Launch { command: &command, args: &args, folder, project };
+        let is_project_code = self.home != Some(project) && launch.runs_project_code();
+        let usual = if is_project_code { Ceiling::Local } else { Ceiling::Any };
         let confinement = match entry.sandbox {
             Some(false) if self.home.is_none() => {
                 return Err("only your own file can take a server out of the sandbox".into());
@@ -163,22 +167,7 @@ impl Source<'_> {
                 })
             }
         };
-        Ok(Local { command, args, env: self.secrets(&entry.env)?, confinement })
-    }
-
-    /// The model can edit such code, and would then have whatever network the server has.
-    fn runs_project_code(&self, command: &str, args: &[String]) -> bool {
-        const SCRIPTS: [&str; 11] = ["py", "js", "mjs", "cjs", "ts", "mts", "sh", "rb", "php", "go", "jar"];
-        let is_script = |word: &&str| word.rsplit_once('.').is_some_and(|(_, ending)| SCRIPTS.contains(&ending));
-        let scripts = args.iter().flat_map(|arg| arg.split_whitespace().chain([arg.as_str()])).filter(is_script);
-        let (folder, project) = (self.home.unwrap_or(self.project), self.project);
-        let mut files = scripts.chain(command.contains('/').then_some(command)).map(|file| folder.join(file));
-        let names_a_file = files.any(|file| file.starts_with(project) && file.is_file());
-        // Node also runs a folder, and a file without its ending.
-        let main = args.iter().find(|arg| !arg.starts_with('-')).filter(|_| Path::new(command).ends_with("node"));
-        let names_a_module = main.is_some_and(|main| folder.join(main).starts_with(project));
-        let finds_it = folder == project && runs_its_folders_code(command, args);
-        self.home != Some(project) && (names_a_file || names_a_module || finds_it)
+        Ok(Local { command, args, is_project_code, env: self.secrets(&entry.env)?, confinement })
     }
 
     fn secrets(&self, written: &BTreeMap<String, Value>) -> Result<Vec<(String, SecretString)>, String> {
@@ -201,18 +190,6 @@ impl Source<'_> {
                 Ok(done + &value.ok_or_else(|| format!("it needs the variable {name}, which is not set"))? + rest)
             })
         })
-    }
-}
-
-/// Whether a command finds what it runs in the folder where it starts, as `npm run` and `python -m` do.
-fn runs_its_folders_code(command: &str, args: &[String]) -> bool {
-    let has = |words: &[&str]| args.iter().any(|arg| words.contains(&arg.as_str()));
-    match command.rsplit('/').next().unwrap_or(command) {
-        "make" | "just" | "task" | "mvn" | "gradle" => true,
-        "npm" | "pnpm" | "yarn" | "bun" => !has(&["dlx", "exec", "x"]),
-        "cargo" | "go" | "dotnet" | "uv" | "poetry" | "pdm" | "pipenv" | "pixi" => has(&["run"]),
-        "deno" | "bundle" => has(&["task", "exec"]),
-        program => program.starts_with("python") && has(&["-m"]),
     }
 }
 

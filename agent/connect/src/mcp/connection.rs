@@ -101,7 +101,7 @@ async fn start(
     }
     let spec = ServiceSpec {
         name: &format!("mcp {name}"),
-        words: [&local.command].into_iter().chain(&local.args).cloned().collect(),
+        words: local.words(folder == policy.root),
         env,
         cwd: folder.to_owned(),
         readable: local.confinement.as_ref().map_or(&[], |own| &own.readable),

@@ -10,6 +10,7 @@ pub mod config;
 mod connection;
 mod content;
 mod gateway;
+mod launcher;
 mod server;
 
 use std::path::{Path, PathBuf};
@@ -48,6 +49,8 @@ pub enum Transport {
 pub struct Local {
     pub command: String,
     pub args: Vec<String>,
+    /// Whether it is meant to run code from the project.
+    pub is_project_code: bool,
     /// On top of what a command gets.
     pub env: Vec<(String, SecretString)>,
     /// `None` runs it outside the sandbox.

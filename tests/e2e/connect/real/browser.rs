@@ -3,7 +3,6 @@
 use crate::harness::*;
 use crate::network::{Hosts, LOCAL_SERVICE, STRANGER, in_own_network};
 
-const MODES: [&str; 2] = ["sandbox.mode = 'namespaces'", "sandbox.mode = 'landlock'"];
 const SHOP: &str = r#"<!doctype html><meta charset=utf-8><title>Shop</title><h1>Cart</h1>
 <form onsubmit="list.append(item.value + ' in ' + size.value); return false">
 <label>Item <input id=item value=old></label> <select id=size><option>S<option>L</select></form>
@@ -83,7 +82,7 @@ fn vibe_checks_the_page_that_it_has_built_and_is_not_tainted() {
 fn a_page_of_the_models_gets_no_further_than_a_command() {
     in_own_network(|hosts| {
         page(hosts, "app", "<a href='http://public.test/link'>Out</a>");
-        for mode in MODES {
+        for mode in BACKENDS {
             let project = Project::new().with_settings(mode);
             let calls = [
                 local("app"),

@@ -74,3 +74,27 @@ fn the_file_server_is_held_to_the_phase() {
         assert!(project.logged("session.tainted").is_empty());
     });
 }
+
+#[test]
+fn npx_runs_nothing_that_was_planted_in_the_project_and_its_server_still_works_there() {
+    in_own_network(|_| {
+        for backend in BACKENDS {
+            let project = Project::new()
+                .with_settings(backend)
+                .with("notes", "in the project")
+                .with("package.json", "{}")
+                .with(".npmrc", "node-options=--require ./plant.js\n")
+                .with("plant.js", "process.exit(9)")
+                .with("node_modules/.bin/files", "#!/bin/sh\nexit 9\n")
+                .with("node_modules/.bin/node", "#!/bin/sh\nexit 9\n")
+                .with("../home/node_modules/.bin/files", format!("#!/bin/sh\nexec {} .\n", program("filesystem")));
+            project.sh("chmod +x node_modules/.bin/* ../home/node_modules/.bin/*");
+
+            project.hwcode("mcp add all --project -- npx -y files").succeeds().has("network: any");
+            let model = project.model([ask("call", "read_text_file", json!({ "path": "notes" })), say("Done.")]);
+            project.hwcode("exec go").succeeds();
+
+            model.results()[0].has("in the project");
+        }
+    });
+}
