@@ -144,7 +144,7 @@ fn a_launcher_that_finds_the_projects_code_by_itself_stays_on_this_machine() {
         let servers = json!({ "mcpServers": { "a": { "command": words[0], "args": words[1..] } } });
         let project = Project::new().with("node_modules/.bin/installed", "").with(file, servers.to_string()).trusted();
 
-        project.hwcode("mcp list").succeeds().has(&format!("network: {network}"));
+        project.hwcode("mcp list").succeeds().has(format!("network: {network}"));
     }
 }
 
