@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Commit, DiffOptions, FileMode, Oid, Repository, TreeWalkMode, TreeWalkResult};
 use hwcode_core::{Fault, snapshot_fault};
-use hwcode_snapshot::{Mode, Store, TreeId};
+use hwcode_snapshot::{Mode, Store, TreeId, is_ignored, is_tracked};
 
 use crate::receipt::{RECEIPT, Start};
 use crate::state::{Content, Edits, content_in};
@@ -38,10 +38,9 @@ impl History {
 
     /// What to tell a person whose `git add` would pass over the receipt in `folder`, so that CI would never see it.
     pub(crate) fn advice_if_ignored(&self, folder: &str) -> Option<String> {
-        let receipt = Path::new(folder).join(RECEIPT);
-        let is_tracked = || self.0.index().is_ok_and(|index| index.get_path(&receipt, 0).is_some());
-        let is_ignored = self.0.is_path_ignored(&receipt).unwrap_or(false) && !is_tracked();
-        is_ignored.then(|| format!("Git ignores {folder}, so add it with `git add --force`"))
+        let (root, receipt) = (self.0.workdir()?, Path::new(folder).join(RECEIPT));
+        let is_passed_over = is_ignored(root, &receipt, false) && !is_tracked(root, &receipt);
+        is_passed_over.then(|| format!("Git ignores {folder}, so add it with `git add --force`"))
     }
 
     /// Where this branch left `base`. Without one, where it left the default branch, unless it is that branch.

@@ -38,15 +38,12 @@ impl Launch<'_> {
     fn names_a_package(&self) -> bool {
         let Some(main) = self.args.iter().find(|arg| !arg.starts_with('-')) else { return false };
         let is_here = self.folder.join(main).starts_with(self.project);
-        let is_installed = |folder| self.folder.join(folder).join(main).exists();
+        let is_installed =
+            || ["node_modules", "node_modules/.bin"].iter().any(|it| self.folder.join(it).join(main).exists());
         match program_of(self.command) {
             "node" => is_here,
             "npx" if main.starts_with(['.', '/']) => is_here,
-            "npx" => {
-                is_here
-                    && !self.has(&["-y", "--yes"])
-                    && ["node_modules", "node_modules/.bin"].map(is_installed) != [false; 2]
-            }
+            "npx" => is_here && !self.has(&["-y", "--yes"]) && is_installed(),
             _ => false,
         }
     }
