@@ -66,3 +66,22 @@ from_conda() {
     micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
     echo "$*" >"$folder/installed"
 }
+
+# from_pypi NAME REQUIREMENT...: each has an environment of its own, as their dependencies clash.
+from_pypi() {
+    local folder=$tools/$1
+    shift
+    [ "$(cat "$folder/installed" 2>/dev/null)" = "$*" ] && return
+    step "Installing $*"
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
+    echo "$*" >"$folder/installed"
+}
+
+# Sets $HWCODE, unless it already names a binary to test.
+build_hwcode() {
+    [ -z "${HWCODE:-}" ] || return 0
+    step "Building hwcode"
+    cargo build --locked --workspace
+    HWCODE=$(realpath "${CARGO_TARGET_DIR:-target}/debug/hwcode")
+}

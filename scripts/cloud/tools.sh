@@ -9,26 +9,7 @@ need iproute2 has ip
 tools=$cache/cloud
 export PYTHONDONTWRITEBYTECODE=1
 
-# from_pypi NAME REQUIREMENT...: each has an environment of its own, as their dependencies clash.
-from_pypi() {
-    local folder=$tools/$1
-    shift
-    [ "$(cat "$folder/installed" 2>/dev/null)" = "$*" ] && return
-    step "Installing $*"
-    python3 -m venv --clear "$folder"
-    "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
-    echo "$*" >"$folder/installed"
-}
-
 from_pypi moto 'moto[server]==5.2.7' botocore==1.45.11
-
-# Sets $HWCODE, unless it already names a binary to test.
-build_hwcode() {
-    [ -z "${HWCODE:-}" ] || return 0
-    step "Building hwcode"
-    cargo build --locked --workspace
-    HWCODE=$(realpath "${CARGO_TARGET_DIR:-target}/debug/hwcode")
-}
 
 # test_apart FOLDER ARGUMENT...: with no network but loopback. Whatever a test leaves running ends with the namespace.
 test_apart() {
