@@ -22,6 +22,43 @@ fn an_edit_keeps_every_other_byte_of_a_file_with_a_bom_crlf_tabs_and_latin_1() {
 }
 
 #[test]
+fn no_change_damages_a_file_that_is_not_utf_8() {
+    let gbk = b"x = 1\n# \xd6\xd0\xce\xc4\n";
+    let utf_16 = b"\xff\xfex\0\n\0";
+    let project = Project::new().with("a.py", gbk).with("b.ps1", utf_16);
+    let as_read = String::from_utf8_lossy(gbk);
+
+    let results = project.results_of(
+        "",
+        [
+            read("a.py"),
+            edit("a.py", "x = 1", "x = 1  # 数量"),
+            write("a.py", &as_read.replace('1', "2")),
+            write("a.py", "x = 2\n"),
+            edit("b.ps1", "x", "yy"),
+            edit("a.py", "x = 1", "x = 3"),
+        ],
+    );
+
+    results[0].has("not UTF-8 from line 2");
+    for refusal in &results[1..4] {
+        refusal.has("Not written: a.py: it is not UTF-8 (see line 2)");
+    }
+    results[4].has("UTF-16");
+    assert_eq!(std::fs::read(project.path("a.py")).unwrap(), b"x = 3\n# \xd6\xd0\xce\xc4\n");
+    assert_eq!(std::fs::read(project.path("b.ps1")).unwrap(), utf_16);
+}
+
+#[test]
+fn an_edit_with_spaces_for_the_files_tabs_is_told_that_the_indentation_differs() {
+    let project = Project::new().with("a.go", "package a\nfunc f() {\n\treturn 1\n}\n");
+
+    let results = project.results_of("", [edit("a.go", "f() {\n    return 1\n", "f() {\n    return 2\n")]);
+
+    results[0].has("indentation").has(r#"Line 3 is "\treturn 1", and `old` has "    return 1""#);
+}
+
+#[test]
 fn an_edit_forgives_trailing_space_and_curly_quotes_in_one_place() {
     let project = Project::new().with("a.md", "keep  \nsay “hi”  \nend\n");
 

@@ -11,6 +11,7 @@ use hwcode_snapshot::{LineDiff, digest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::encoding;
 use super::files::{self, BOM};
 use super::matching::{self, Mismatch};
 use crate::tool::blocking;
@@ -155,6 +156,7 @@ impl Change {
                 matching::replace(bytes, &real(old)?, &real(new)?, all.unwrap_or(false)).map_err(explain)?
             }
         };
+        encoding::check_undamaged(bytes, &after)?;
         Ok((before, after))
     }
 
@@ -202,6 +204,10 @@ fn whole_in_style_of(file: &[u8], content: String) -> Vec<u8> {
 fn explain(mismatch: Mismatch) -> String {
     match mismatch {
         Mismatch::Missing(nearest) => format!("`old` was not found. The nearest lines are:\n{nearest}"),
+        Mismatch::Spacing { line, in_file, in_old } => format!(
+            "`old` differs from the file only in indentation or spacing. Line {line} is {in_file:?}, and `old` has \
+             {in_old:?}. Use the file's own tabs and spaces, in `new` too."
+        ),
         Mismatch::Ambiguous(lines) => {
             let lines: Vec<_> = lines.iter().map(usize::to_string).collect();
             format!("`old` matches more than once (lines {}). Add lines around it, or set `all`.", lines.join(", "))

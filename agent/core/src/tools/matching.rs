@@ -8,6 +8,8 @@ use super::files::{BOM, plain_text};
 pub enum Mismatch {
     /// With the lines that come closest.
     Missing(String),
+    /// Only tabs and spaces differ, first on this line.
+    Spacing { line: usize, in_file: String, in_old: String },
     /// With the line on which each match starts.
     Ambiguous(Vec<usize>),
 }
@@ -40,7 +42,27 @@ pub fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>, 
             return Ok(splice(file, reading, places, &in_style_of(file, &new[lead..new.len() - trail])));
         }
     }
-    Err(Mismatch::Missing(nearest_lines(&plain_text(file), &old)))
+    let text = plain_text(file);
+    Err(spacing_mismatch(&text, &old).unwrap_or_else(|| Mismatch::Missing(nearest_lines(&text, &old))))
+}
+
+/// The first line that differs, if `old` would match but for its tabs and spaces.
+fn spacing_mismatch(text: &str, old: &str) -> Option<Mismatch> {
+    let without_blanks = |text: &str| text.replace([' ', '\t'], "");
+    let squeezed = without_blanks(text);
+    let wanted = Some(without_blanks(old)).filter(|wanted| !wanted.trim().is_empty())?;
+    let lines_before = squeezed[..squeezed.find(&wanted)?].matches('\n').count();
+    let mut pairs = text.lines().enumerate().skip(lines_before).zip(old.lines()).enumerate();
+    // The first line of `old` may start in the middle of the file's.
+    let (_, ((index, in_file), in_old)) = pairs.find(|(place, ((_, in_file), in_old))| match place {
+        0 => !in_file.contains(in_old.trim_end()),
+        _ => !in_file.starts_with(in_old.trim_end()),
+    })?;
+    Some(Mismatch::Spacing { line: index + 1, in_file: clip(in_file), in_old: clip(in_old) })
+}
+
+fn clip(line: &str) -> String {
+    line[..line.floor_char_boundary(200)].to_owned()
 }
 
 /// LF text with the line ends that most of `file` has.
@@ -125,7 +147,6 @@ fn splice(file: &[u8], reading: Reading, places: impl Iterator<Item = Range<usiz
 }
 
 fn nearest_lines(text: &str, old: &str) -> String {
-    let clip = |line: &str| line[..line.floor_char_boundary(200)].to_owned();
     // The longest line of `old` says most about where it was meant to go.
     let Some((place, anchor)) = old.lines().enumerate().max_by_key(|(_, line)| line.trim().len()) else {
         return String::new();

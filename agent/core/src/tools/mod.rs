@@ -2,6 +2,7 @@
 
 mod ask;
 mod change;
+mod encoding;
 pub(crate) mod files;
 mod matching;
 pub(crate) mod read;

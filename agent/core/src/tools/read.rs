@@ -10,7 +10,7 @@ use hwcode_model::{Image, ToolSpec};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::files;
+use super::{encoding, files};
 use crate::tool::blocking;
 use crate::{Action, Fact, Output, Permit, Preview, Tool, Workspace, parse_arguments, tool_spec};
 
@@ -75,8 +75,11 @@ impl Reading {
         if let Some(media_type) = image_type(&bytes) {
             return picture(media_type, &bytes);
         }
-        let text = self.page(&bytes[..], size)?;
+        let mut text = self.page(&bytes[..], size)?;
         let in_part = size > 0 && (bytes.len() > 4 * PAGE_BYTES || text != files::plain_text(&bytes));
+        if let Some(line) = encoding::first_invalid_line(&bytes) {
+            text += &format!("\n[not UTF-8 from line {line} on: only its ASCII is shown right, and can be edited]");
+        }
         let saw = Fact::Saw { path: self.path.clone(), digest: hwcode_snapshot::digest(&bytes), in_part };
         Ok(Output::text(text).with(saw))
     }
