@@ -1,17 +1,14 @@
-//! The profile for macOS. Of two rules that match, the later one decides.
+//! The profile for macOS, and the variables that go with it. Of two rules that match, the later one decides.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use crate::Network;
 use crate::wire::{Rules, Setup};
+use crate::{Network, environment, folder};
 
-const BASE: &str = r#"(version 1)
-(deny default)
-(allow process-exec process-fork sysctl-read pseudo-tty ipc-posix-sem ipc-posix-shm file-read*)
-(allow signal process-info* (target same-sandbox))
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.logger" "com.apple.bsd.dirhelper" "com.apple.FSEvents"))
-(allow file-write-data file-ioctl (literal "/dev/null" "/dev/zero" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))
-"#;
+const BASE: &str = include_str!("seatbelt.sbpl");
 
 const LOOPBACK: &str = r#"(allow network-bind network-inbound (local ip "localhost:*"))
 "#;
@@ -19,38 +16,84 @@ const LOOPBACK: &str = r#"(allow network-bind network-inbound (local ip "localho
 const INTERNET: &str = r#"(allow network-bind network-inbound (local ip))
 (allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
 (allow system-socket)
-(allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.networkd" "com.apple.SystemConfiguration.DNSConfiguration" "com.apple.SystemConfiguration.configd"))
+(allow mach-lookup (global-name "com.apple.networkd" "com.apple.ocspd" "com.apple.SecurityServer"
+  "com.apple.SystemConfiguration.DNSConfiguration" "com.apple.SystemConfiguration.configd"))
+"#;
+
+/// Go and Apple's own libraries ask `trustd` whether a certificate is good. It may fetch an address that a certificate
+/// names, so only commands that can reach another host anyway get it.
+const CERTIFICATES: &str = r#"(allow mach-lookup (global-name "com.apple.trustd.agent"))
 "#;
 
 /// `ports` limits those of this machine. Seatbelt cannot tell a command's own server from another, so they go too.
-pub(crate) fn profile(setup: &Setup, rules: &Rules, ports: Option<&[u16]>, proxy: Option<u16>) -> String {
-    let reach = |port: &dyn std::fmt::Display| format!("(allow network-outbound (remote ip \"localhost:{port}\"))\n");
-    let local = ports.map_or_else(|| reach(&"*"), |ports| ports.iter().map(|port| reach(port)).collect());
+/// `user_folders` are those that [`user_folder_name`] names.
+pub(crate) fn profile(
+    setup: &Setup,
+    rules: &Rules,
+    user_folders: &[PathBuf],
+    ports: Option<&[u16]>,
+    proxy: Option<u16>,
+) -> String {
+    let local = match ports {
+        Some(ports) => ports.iter().map(|port| port_rule("allow", port)).collect(),
+        None => port_rule("allow", "*"),
+    };
     let in_hidden = |path: &&PathBuf| rules.hidden.iter().any(|hidden| path.starts_with(hidden));
-    // Renaming a folder on the way to a protected path would carry it out of its rule.
-    let ways = rules.protected.iter().flat_map(|path| path.ancestors().skip(1)).filter(|way| way.exists());
+    // Renaming a folder on the way to a protected or hidden path would carry it out of its rule.
+    let closed = rules.protected.iter().chain(&rules.hidden);
+    let ways: BTreeSet<_> = closed.flat_map(|path| path.ancestors().skip(1)).filter(|way| way.exists()).collect();
+    let socket_places = setup.sockets.iter().chain([&setup.temp]).chain(user_folders);
+    let reaches_other_hosts = setup.network == Network::Any || proxy.is_some();
     [
         BASE.into(),
-        rule("allow file-write*", "subpath", &rules.writable),
+        rule("allow file-write*", "subpath", rules.writable.iter().chain(user_folders)),
         rule("deny file-read-data file-write*", "subpath", &rules.hidden),
-        rule("allow file-read*", "subpath", &rules.readable),
-        rule("allow file-read* file-write*", "subpath", rules.writable.iter().filter(in_hidden)),
+        rule("allow file-read-data", "subpath", &rules.readable),
+        rule("allow file-read-data file-write*", "subpath", rules.writable.iter().filter(in_hidden)),
         rule("deny file-write*", "subpath", rules.protected.iter().filter(|path| !rules.hidden.contains(path))),
         rule("deny file-write-unlink", "literal", ways),
-        rule(
-            "allow network-bind network-inbound network-outbound",
-            "subpath",
-            setup.sockets.iter().chain([&setup.temp]),
-        ),
+        // A link in place of one of these would open its target to the next helper's commands.
+        rule("deny file-write-unlink", "literal", user_folders),
+        "(allow system-socket (socket-domain AF_UNIX))\n".into(),
+        rule("allow network-bind network-inbound network-outbound", "subpath", socket_places),
         match setup.network {
             Network::None => String::new(),
             Network::Local => format!("{LOOPBACK}{local}"),
             Network::Any => INTERNET.into(),
         },
-        setup.closed_ports.iter().map(|port| reach(port).replace("allow", "deny")).collect(),
-        proxy.map(|port| reach(&port)).unwrap_or_default(),
+        if reaches_other_hosts { CERTIFICATES.into() } else { String::new() },
+        setup.closed_ports.iter().map(|port| port_rule("deny", port)).collect(),
+        proxy.map(|port| port_rule("allow", port)).unwrap_or_default(),
     ]
     .concat()
+}
+
+/// `mktemp`, Java and Apple's compilers ignore `TMPDIR`, and ask the system for the user's temp and cache folders.
+/// Programs outside the sandbox trust what is in those, so commands get a folder of this name in each.
+pub(crate) fn user_folder_name(setup: &Setup) -> String {
+    format!("hwcode-{}", folder::name_for(setup.temp.as_os_str().as_encoded_bytes()))
+}
+
+/// The variables that a command needs under this profile, on top of `env`.
+pub(crate) fn variables(setup: &Setup, env: &[(OsString, OsString)]) -> Vec<(&'static str, OsString)> {
+    // Go and pip ignore XDG_CACHE_HOME on macOS, and would write to ~/Library/Caches.
+    let caches = environment::value(env, "XDG_CACHE_HOME").map_or(setup.temp.as_path(), Path::new);
+    let mut variables = vec![
+        ("DIRHELPER_USER_DIR_SUFFIX", user_folder_name(setup).into()),
+        ("GOCACHE", caches.join("go-build").into()),
+        ("PIP_CACHE_DIR", caches.join("pip").into()),
+    ];
+    if setup.network != Network::Any {
+        // Java reaches 127.0.0.1 as ::ffff:127.0.0.1, which Seatbelt does not count as localhost.
+        let mut options = OsString::from("-Djava.net.preferIPv4Stack=true ");
+        options.push(environment::value(env, "JAVA_TOOL_OPTIONS").unwrap_or_default());
+        variables.push(("JAVA_TOOL_OPTIONS", options));
+    }
+    variables
+}
+
+fn port_rule(action: &str, port: impl Display) -> String {
+    format!("({action} network-outbound (remote ip \"localhost:{port}\"))\n")
 }
 
 /// Nothing if there are no paths, as a rule without any would hold everywhere.
@@ -65,11 +108,14 @@ mod tests {
     use super::*;
     use crate::Backend;
 
-    fn profile_of(network: Network, rules: &Rules) -> String {
+    fn setup(network: Network) -> Setup {
         let (root, temp) = ("/p".into(), "/t".into());
         let (mounts, sockets, hosts, closed_ports) = Default::default();
-        let setup = Setup { backend: Backend::Seatbelt, network, root, temp, mounts, sockets, hosts, closed_ports };
-        profile(&setup, rules, None, None)
+        Setup { backend: Backend::Seatbelt, network, root, temp, mounts, sockets, hosts, closed_ports }
+    }
+
+    fn profile_of(network: Network, rules: &Rules) -> String {
+        profile(&setup(network), rules, &[], None, None)
     }
 
     #[test]
@@ -82,7 +128,7 @@ mod tests {
 
     #[test]
     fn no_writable_path_does_not_mean_every_path() {
-        assert!(!profile_of(Network::None, &Rules::default()).contains("file-write*"));
+        assert!(!profile_of(Network::None, &Rules::default()).replace(BASE, "").contains("file-write"));
     }
 
     #[test]
@@ -98,5 +144,34 @@ mod tests {
         assert!(!none.contains("remote ip"));
         assert!(local.contains(r#"(remote ip "localhost:*")"#) && !local.contains("(remote ip)"));
         assert!(any.contains("(remote ip)"));
+    }
+
+    #[test]
+    fn certificates_are_checked_only_where_another_host_can_be_reached() {
+        assert!(!profile_of(Network::Local, &Rules::default()).contains("trustd"));
+        assert!(profile_of(Network::Any, &Rules::default()).contains("trustd"));
+        assert!(profile(&setup(Network::Local), &Rules::default(), &[], None, Some(3128)).contains("trustd"));
+    }
+
+    #[test]
+    fn no_sysctl_rule_opens_the_environment_of_another_process() {
+        let prefixes = BASE.split("(sysctl-name-prefix \"").skip(1).map(|rest| rest.split_once('"').unwrap().0);
+        let opening: Vec<_> = prefixes.filter(|prefix| "kern.procargs2".starts_with(prefix)).collect();
+        assert_eq!(opening, [""; 0]);
+    }
+
+    #[test]
+    fn a_folder_above_a_hidden_path_cannot_be_renamed() {
+        let rules = Rules { hidden: vec!["/usr/secret".into()], ..Rules::default() };
+        let profile = profile_of(Network::None, &rules);
+        assert!(profile.contains(r#"(deny file-write-unlink (literal "/") (literal "/usr"))"#));
+    }
+
+    #[test]
+    fn go_builds_in_the_private_cache_and_java_keeps_the_users_options() {
+        let env = [("XDG_CACHE_HOME".into(), "/layer/cache".into()), ("JAVA_TOOL_OPTIONS".into(), "-Xmx1g".into())];
+        let variables = variables(&setup(Network::Local), &env);
+        assert!(variables.contains(&("GOCACHE", "/layer/cache/go-build".into())));
+        assert!(variables.contains(&("JAVA_TOOL_OPTIONS", "-Djava.net.preferIPv4Stack=true -Xmx1g".into())));
     }
 }
