@@ -30,6 +30,7 @@ mod safety;
 mod scope;
 mod screen;
 mod sdd;
+mod seatbelt;
 mod secrets;
 #[cfg(target_os = "linux")]
 mod stores;

@@ -2,6 +2,7 @@
 
 use crate::agents::{agent, team, told};
 use crate::harness::*;
+#[cfg(target_os = "linux")]
 use crate::safety::network::in_own_network;
 
 const USERS: &str = "../home/.hwcode/hooks.toml";
@@ -67,6 +68,7 @@ fn a_hook_writes_only_what_both_its_grant_and_the_phase_allow() {
     assert!(!project.exists("grant/made") && !project.exists("phase/made") && !project.exists("../home/made"));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_hook_has_the_network_only_where_its_grant_and_the_phase_both_do() {
     in_own_network(|hosts| {
@@ -91,6 +93,7 @@ fn a_hook_has_the_network_only_where_its_grant_and_the_phase_both_do() {
     });
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn what_a_hook_fetches_for_the_model_taints_and_costs_it_the_open_network() {
     in_own_network(|hosts| {

@@ -1,8 +1,10 @@
 //! Plugins get what the user granted, and no more.
 
 use super::hooks::hook;
+#[cfg(target_os = "linux")]
 use crate::connect::through_gateway;
 use crate::harness::*;
+#[cfg(target_os = "linux")]
 use crate::safety::network::{LOCAL_SERVICE, in_own_network};
 
 const MANIFEST: &str = "../kit/plugin.toml";
@@ -119,6 +121,7 @@ fn a_projects_plugin_waits_for_trust_in_every_one_of_its_files() {
     assert!(!is_guarded());
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_plugins_tools_are_held_to_its_grant_and_the_phase_and_taint_only_if_they_may_leave_the_machine() {
     in_own_network(|hosts| {

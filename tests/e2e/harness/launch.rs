@@ -19,6 +19,7 @@ pub const NO_LOCAL_SERVERS: &str =
 
 /// Whose rights a project's programs have.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux's tests change accounts"))]
 pub enum Account {
     /// Whoever runs the tests.
     Own,

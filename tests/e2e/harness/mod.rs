@@ -21,6 +21,7 @@ pub use serde_json::{Value, json};
 pub use server::Model;
 
 /// A line of settings for each kind of sandbox.
+#[cfg(target_os = "linux")]
 pub const BACKENDS: [&str; 2] = ["sandbox.mode = 'namespaces'", "sandbox.mode = 'landlock'"];
 
 /// Only a hang reaches this, so a busy machine fails no test.
