@@ -180,8 +180,10 @@ impl Launcher {
 
     /// A workflow by name or path, which the user trusts and the policy admits.
     pub fn workflow(&self, wanted: &str) -> Result<Workflow, Fault> {
-        let workflow = trust::load_workflow(&self.places, self.settings.preset, wanted)?;
-        settings::policy::admit(&self.places, &workflow, &registry())?;
+        let mut workflow = trust::load_workflow(&self.places, self.settings.preset, wanted)?;
+        // A run keeps the checks that a property relies on fresh, whoever stated it.
+        let required = settings::policy::admit(&self.places, &workflow, &registry())?;
+        workflow.properties.extend(required);
         Ok(workflow)
     }
 

@@ -23,7 +23,7 @@ pub use definition::{Invalid, Library, LoadError, Problem, Workflow};
 pub use history::{Approved, BudgetLeft, OpenQuestion, PhaseView, Run, RunView, ScopeView, Standing, Status, Try};
 pub use launch::{Launch, begin};
 pub use lease::{take_root, unfinished_run};
-pub use machine::{CheckResult, Event, Shown};
+pub use machine::{CheckResult, Event, Remark, Shown};
 pub use project_tests::test_command;
 pub use registry::{About, ChoiceSource, Extension, NamedCheck, Registry, Verdict};
 pub use runner::{Action, Runner, SecretLookup, Services, missing_runner, tools_of_run};

@@ -58,6 +58,8 @@ pub struct About {
     pub is_inert: bool,
     /// It runs programs, but nothing that they write need last. Where the sandbox can throw that away, the same holds.
     pub only_observes: bool,
+    /// It judges the project's files as they are, so a pass lapses when they change.
+    pub judges_tree: bool,
 }
 
 /// Supplies the choices of a form's field: `source: NAME`.

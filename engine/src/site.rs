@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::machine::Found;
+use crate::machine::{Found, Remark};
 use crate::{Run, Values};
 
 const LARGEST_DOCUMENT: Most = Most(1_000_000, "shorten it");
@@ -27,6 +27,8 @@ pub struct Site {
     pub link: Link,
     /// The run so far.
     pub run: Run,
+    /// The Git commit that the project stood at when the run began.
+    pub start_commit: Option<String>,
     pub store: Arc<Store>,
     /// The project as the phase's checks found it.
     pub tree: TreeId,
@@ -71,6 +73,16 @@ impl Site {
     /// If the check passes, the person sees this line go by.
     pub fn say(&mut self, line: impl Into<String>) {
         self.found.said.push(line.into());
+    }
+
+    /// If the check passes, the next gate shows this.
+    pub fn remark(&mut self, text: impl Into<String>) {
+        self.found.remarks.push(Remark { text: text.into(), is_warning: false });
+    }
+
+    /// The same for what the person should look into before approving.
+    pub fn warn(&mut self, text: impl Into<String>) {
+        self.found.remarks.push(Remark { text: text.into(), is_warning: true });
     }
 
     /// A document of the project, or a sentence for the model on why not.

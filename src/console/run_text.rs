@@ -68,7 +68,7 @@ pub fn gate_facts(shown: &Shown) -> String {
         shown.values.iter().filter(|(_, value)| **value != "" && value.as_array().is_none_or(|list| !list.is_empty()));
     rows.extend(given.map(|(name, value)| [name.clone(), value.to_string()]));
     rows.extend(shown.commands.iter().map(|command| ["will apply".to_owned(), command.clone()]));
-    table(&rows)
+    shown.remarks.iter().fold(table(&rows), |text, remark| format!("{}\n{remark}", text.trim_end()))
 }
 
 /// All that `runs show` says.

@@ -98,6 +98,7 @@ function attention({ question, phase, report, warnings }) {
         { class: "card asking" },
         h("strong", {}, `Waiting in ${phase}`),
         h("p", {}, question.text ?? `May ${question.tool} run? It asks because ${question.reason}.`),
+        ...(question.gate?.remarks ?? []).map(({ text, is_warning }) => h("pre", {}, is_warning ? `Warning: ${text}` : text)),
         question.gate && covered(question.gate),
         question.preview && h("pre", {}, question.preview.text),
         question.detail && h("pre", {}, question.detail),

@@ -7,6 +7,7 @@ mod cache;
 mod capture;
 mod carry;
 mod checkout;
+mod committed;
 mod diff;
 mod digest;
 mod disk;
@@ -25,6 +26,7 @@ mod tests;
 mod tree;
 mod undo;
 
+pub use committed::is_committed;
 pub use digest::{digest, digests, digests_within};
 pub use error::SnapshotError;
 pub use git::{Head, git_folder, git_root, head};

@@ -31,6 +31,8 @@ struct Rights {
     checks: Vec<String>,
     gate: bool,
     freeze: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    freeze_except: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +78,7 @@ impl Explanation {
             checks: phase.checks.iter().map(|check| check.labels().swap_remove(0)).collect(),
             gate: phase.gate.is_some(),
             freeze: phase.freeze.clone(),
+            freeze_except: phase.freeze_except.clone(),
         };
         let by_policy = by_policy.iter().map(|property| format!("{property} (policy)"));
         Self {
@@ -130,7 +133,11 @@ impl Explanation {
             }
         };
         let freezes = self.phases.iter().filter(|phase| !phase.freeze.is_empty());
-        section("Frozen".into(), freezes.map(|it| format!("after {}: {}", it.name, it.freeze.join(", "))).collect());
+        let freezes = freezes.map(|it| match it.freeze_except.join(", ") {
+            except if except.is_empty() => format!("after {}: {}", it.name, it.freeze.join(", ")),
+            except => format!("after {}: {}, but not {except}", it.name, it.freeze.join(", ")),
+        });
+        section("Frozen".into(), freezes.collect());
         section("Proved for every path".into(), self.properties.clone());
         match &self.change {
             Some(change) if change.widens.is_empty() => {

@@ -117,6 +117,7 @@ impl Report {
             blocks.push(Block::Heading(2, format!("Waiting in {}", run.phase)));
             if let Some(gate) = &open.gate {
                 blocks.push(Block::Text(gate.question.clone()));
+                blocks.extend(gate.remarks.iter().map(|remark| Block::Text(remark.to_string())));
                 let values = gate.values.iter().map(|(name, value)| format!("{name} = {value}"));
                 let shown: Vec<String> =
                     gate.files.keys().cloned().chain(values).chain(gate.commands.clone()).collect();

@@ -150,5 +150,6 @@ fn safeguards(old: &Phase, new: &Phase, overlaps: &mut Overlaps) -> Vec<String> 
         }
     }
     found.extend(beyond(&old.freeze, &new.freeze, overlaps).map(|globs| format!("no longer freezes {globs}")));
+    found.extend(beyond(&new.freeze_except, &old.freeze_except, overlaps).map(|it| format!("leaves {it} unfrozen")));
     found
 }

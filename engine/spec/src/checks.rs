@@ -46,7 +46,7 @@ impl NamedCheck for Document {
     }
 
     fn about(&self) -> About {
-        let about = |claim| About { claim, required: &["spec"], is_inert: true, ..About::default() };
+        let about = |claim| About { claim, required: &["spec"], is_inert: true, judges_tree: true, ..About::default() };
         match self {
             Self::Context => about("requirements.md has a context, and no open question"),
             Self::Requirements => About {

@@ -9,7 +9,7 @@ use super::flow::{Edge, Reach, Way};
 use super::overlap::lies_apart;
 use super::prover::Prover;
 use super::reads::certain_reads;
-use crate::definition::{Budget, Work, variable_name};
+use crate::definition::{Budget, Phase, Work, variable_name};
 
 pub(crate) struct Lint {
     pub phase: usize,
@@ -143,7 +143,8 @@ impl Prover<'_> {
         let spellings: HashSet<_> = phases.values().flat_map(|phase| &phase.freeze).collect();
         // Globs that hold values are known to be the same only by their spelling.
         let is_frozen_as_written = |node: usize, glob: &String| {
-            let freezers = || phases.values().map(|phase| phase.freeze.contains(glob)).collect::<Vec<_>>();
+            let freezes = |phase: &Phase| phase.freeze.contains(glob) && phase.freeze_except.is_empty();
+            let freezers = || phases.values().map(freezes).collect::<Vec<_>>();
             spellings.contains(glob) && !self.without(&freezers()).has(node)
         };
         let frozen: Vec<_> = self.freezes().iter().flat_map(|(_, globs)| globs.prefixes()).collect();

@@ -11,6 +11,7 @@ pub use flow::{Edge, Flow, Way};
 pub(crate) use lints::Spot;
 pub use overlap::Overlaps;
 pub use prover::{Offence, Prover};
+pub(crate) use rights::may_have;
 pub use rights::{host_covers, narrowest_scope, widest_scope};
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 
 use super::flow::{Edge, Flow, Reach, Way};
 use super::overlap::{Overlaps, TooIntricate};
-use super::rights::{held, narrowest_scope, widest_scope};
+use super::rights::{certainly_frozen, held, widest_scope};
 use crate::definition::{Check, Claim, Earlier, Later, Phase, Power, Property};
 use crate::{Registry, Workflow};
 
@@ -145,7 +145,7 @@ impl<'w> Prover<'w> {
 
     pub(super) fn freezes(&self) -> &[(usize, Globs)] {
         self.freezes.get_or_init(|| {
-            let frozen = self.flow.workflow.phases.values().map(|phase| narrowest_scope(&phase.freeze));
+            let frozen = self.flow.workflow.phases.values().map(certainly_frozen);
             frozen.enumerate().filter(|(_, globs)| !globs.is_empty()).collect()
         })
     }
@@ -191,9 +191,6 @@ impl<'w> Prover<'w> {
 fn provides(name: &String, phase: &Phase, earlier: &Earlier) -> bool {
     match earlier {
         Earlier::Gate(names) => phase.gate.is_some() && (names.is_empty() || names.contains(name)),
-        Earlier::Check(label) => {
-            let mut certain = phase.checks.iter().chain(&phase.after).filter(|check| check.condition.is_none());
-            certain.any(|check| name == label || check.labels().contains(label))
-        }
+        Earlier::Check(label) => phase.checks_called(name, label).next().is_some(),
     }
 }

@@ -26,10 +26,11 @@ pub(super) fn certain_reads(phase: &Phase) -> Vec<Read> {
         Work::Form => phase.outputs.values().flat_map(|field| in_template(&field.description, false)).collect(),
         Work::None => Vec::new(),
     });
-    let mut after = templates(&phase.freeze);
+    let mut after = [templates(&phase.freeze), templates(&phase.freeze_except)].concat();
     after.extend(phase.checks.iter().chain(&phase.after).flat_map(in_check));
     if let Some(gate) = &phase.gate {
-        after.extend([in_template(&gate.ask, false), templates(&gate.show), templates(&gate.may_change)].concat());
+        after.extend(in_template(&gate.ask, false));
+        after.extend([templates(&gate.show), templates(&gate.may_change), templates(&gate.changes)].concat());
     }
     let first_condition = phase.next.first().and_then(|route| route.condition.as_ref());
     after.extend(first_condition.into_iter().flat_map(|condition| in_template(condition, true)));

@@ -3,6 +3,7 @@
 use hwcode_guard::Ceiling;
 use hwcode_sandbox::{Globs, host_matches};
 
+use super::Overlaps;
 use crate::Registry;
 use crate::definition::{Phase, Power, Work};
 
@@ -35,6 +36,29 @@ fn first_tag(template: &str) -> Option<usize> {
 /// What these templates are certain to match: those that hold no value.
 pub fn narrowest_scope(templates: &[String]) -> Globs {
     Globs::new(templates.iter().filter(|template| first_tag(template).is_none())).unwrap_or_default()
+}
+
+/// The patterns of the phase's `freeze` that hold no value, and that no exception cuts into.
+pub(super) fn certainly_frozen(phase: &Phase) -> Globs {
+    let frozen = narrowest_scope(&phase.freeze);
+    if phase.freeze_except.is_empty() {
+        return frozen;
+    }
+    let excepted = widest_scope(&phase.freeze_except);
+    let mut overlaps = Overlaps::default();
+    let is_whole = |pattern: &&String| {
+        Globs::new([*pattern]).is_ok_and(|globs| overlaps.example(&[&globs, &excepted], &[]) == Ok(None))
+    };
+    Globs::new(frozen.patterns().iter().filter(is_whole)).unwrap_or_default()
+}
+
+/// Whether the phase may have any part of `power`, whatever is frozen by then.
+pub(crate) fn may_have(phase: &Phase, power: &Power, registry: &Registry) -> bool {
+    let may_write = || {
+        let files = Globs::new(&power.write).unwrap_or_else(|_| Globs::everything());
+        Overlaps::default().example(&[&widest_scope(&phase.allow.write), &files], &[]) != Ok(None)
+    };
+    held(phase, power, registry).is_some() || !power.write.is_empty() && !phase.allow.write.is_empty() && may_write()
 }
 
 /// Whether `pattern`, such as `*.example.com`, admits `host`. Ports are left aside.

@@ -71,8 +71,8 @@ fn events(state: &State) -> Vec<Event> {
     }
     all.push(match success(state) {
         Event::Left { phase: name, .. } => {
-            let frozen = Held { kind: HoldKind::Frozen, globs: Globs::new(&phase.freeze).unwrap(), files: [].into() };
-            Event::Left { phase: name, holds: vec![frozen] }
+            let frozen = Held::new(HoldKind::Frozen, Globs::new(&phase.freeze).unwrap(), [].into());
+            Event::Left { phase: name, holds: vec![frozen], tree: None }
         }
         event => event,
     });

@@ -75,6 +75,9 @@ pub struct Phase {
     /// Whether work that is sent back here repeats only the last item.
     #[serde(default)]
     pub again_last: bool,
+    /// Whether finished items are only checked again, when the run has gone back and comes through here once more.
+    #[serde(default)]
+    pub keeps_finished: bool,
     pub allow: Allow,
     /// What the model's `finish`, the command or the form gives.
     pub outputs: Fields,
@@ -88,6 +91,9 @@ pub struct Phase {
     #[serde(default)]
     pub found: Vec<String>,
     pub freeze: Vec<String>,
+    /// Files that stay free although `freeze` matches them.
+    #[serde(default)]
+    pub freeze_except: Vec<String>,
     /// Never empty, and the last route has no condition.
     pub next: Vec<Route>,
     pub budget: Budget,
@@ -151,6 +157,9 @@ pub struct Gate {
     pub ask: String,
     pub show: Vec<String>,
     pub may_change: Vec<String>,
+    /// Files whose whole change since the run began is shown, whatever earlier gates showed of it.
+    #[serde(default)]
+    pub changes: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -241,6 +250,12 @@ impl Phase {
 
     pub(crate) fn leads_to_done(&self) -> bool {
         self.next.iter().any(|route| route.to == Target::Done)
+    }
+
+    /// The checks that a property means by `label`. `name` is the phase's own, which stands for all of them.
+    pub(crate) fn checks_called<'a>(&'a self, name: &'a str, label: &'a str) -> impl Iterator<Item = &'a Check> {
+        let certain = self.checks.iter().chain(&self.after).filter(|check| check.condition.is_none());
+        certain.filter(move |check| name == label || check.labels().iter().any(|own| own == label))
     }
 
     /// The keys under `phases.NAME`: the outputs, what checks give, and the summary of a model's work.

@@ -21,8 +21,10 @@ impl Reader<'_> {
         let work = self.work(&keys);
         let checks = keys.get("checks").map(|node| self.checks(node)).unwrap_or_default();
         let after = keys.get("after").map(|node| self.named_checks(node)).unwrap_or_default();
+        let again_last = self.again(&keys);
         Phase {
-            again_last: self.again(&keys),
+            again_last,
+            keeps_finished: again_last,
             found: self.given_by(checks.iter().chain(&after), &keys),
             after,
             description: keys.get("description").map(|node| self.text(node)).unwrap_or_default(),
@@ -33,6 +35,7 @@ impl Reader<'_> {
             on_fail: keys.get("on_fail").map(|node| self.on_fail(node)),
             gate: keys.get("gate").map(|node| self.gate(node)),
             freeze: self.globs(keys.get("freeze"), None),
+            freeze_except: self.globs(keys.get("freeze_except"), Some("scope")),
             next: match keys.get("next") {
                 Some(node) => self.next(node),
                 None => vec![Route { condition: None, to: following }],
@@ -201,6 +204,9 @@ impl Reader<'_> {
             return Gate { ask, ..Gate::default() };
         }
         let keys = self.keys(node, vocabulary::GATE);
+        if let (Some(_), Some(changes)) = (keys.get("show"), keys.get("changes")) {
+            self.problem(changes, "this gate has both `show` and `changes`", "keep one of them");
+        }
         Gate {
             ask: match keys.get("ask") {
                 Some(node) => self.template(node, None),
@@ -208,6 +214,7 @@ impl Reader<'_> {
             },
             show: self.globs(keys.get("show"), None),
             may_change: self.globs(keys.get("may_change"), None),
+            changes: self.globs(keys.get("changes"), None),
         }
     }
 

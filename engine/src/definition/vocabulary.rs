@@ -76,6 +76,7 @@ pub const PHASE: &[Key] = &[
     key("gate", Either(&[Text, Map(GATE)]), "A person must approve"),
     key("after", List(&Check), "Named checks that run once the gate is passed"),
     key("freeze", Texts, "Globs in which nothing may change from here on"),
+    key("freeze_except", Texts, "Files that stay free although `freeze` matches them"),
     key("next", Either(&[Text, List(&Either(&[Text, Map(ROUTE)]))]), "A phase, `done`, `failed`, or routes"),
     key("budget", Map(BUDGET), "This phase's budget"),
     key("model", Text, "Another model for this phase"),
@@ -96,6 +97,7 @@ pub const GATE: &[Key] = &[
     key("ask", Text, "The question"),
     key("show", Texts, "Globs of the files to approve"),
     key("may_change", Texts, "Shown files that later phases may still change"),
+    key("changes", Texts, "Globs of the files whose whole change since the run began is shown"),
 ];
 
 pub const ROUTE: &[Key] = &[key("to", Text, "A phase, `done` or `failed`"), key("if", Text, "The condition")];

@@ -7,6 +7,7 @@ mod view;
 mod watch;
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
 use hwcode_core::{Entry, Fault, Record};
@@ -18,7 +19,7 @@ use self::meter::Meter;
 pub use self::question::OpenQuestion;
 pub use self::view::{BudgetLeft, PhaseView, RunView, ScopeView, Standing, Status};
 pub(crate) use self::watch::Watch;
-use crate::machine::{CheckResult, Event, FORMAT, Failure, Shown, Stage, State};
+use crate::machine::{CheckResult, Event, FORMAT, Failure, Shown, Stage, State, Visit};
 
 /// A fold over a run's log. It needs no model and no lock, and takes one entry at a time.
 #[derive(Debug, Clone)]
@@ -127,6 +128,12 @@ impl Run {
     fn remember(&mut self, phase: String, event: Event, time: Timestamp) {
         match event {
             Event::Told {} | Event::CommandStarted { .. } => self.summary.clear(),
+            // Work that stands from earlier keeps its account.
+            Event::Entered { .. } if self.state.stage == Stage::Checking => {
+                if let Some(summary) = self.state.visit.outputs.get("summary").and_then(|summary| summary.as_str()) {
+                    self.summary = summary.to_owned();
+                }
+            }
             Event::Worked { summary, .. } if !summary.is_empty() => self.summary = summary,
             Event::Checked { results, failure, .. } => {
                 if !results.is_empty() {
@@ -148,6 +155,19 @@ impl Run {
     /// Working time, without waiting.
     pub fn worked(&self) -> std::time::Duration {
         self.meter.worked
+    }
+
+    /// When the run was at work. What changed in between is the user's doing.
+    pub fn working_times(&self) -> &[Range<Timestamp>] {
+        &self.watch.stretches
+    }
+
+    /// The run as the checks of a phase on its trail see it. It is for reading, and can take no more entries.
+    pub(crate) fn seen_from(&self, visit: &Visit) -> Self {
+        let mut run = self.clone();
+        run.state.values.item = visit.items.as_ref().and_then(|items| items.get(visit.index)).cloned();
+        run.state.visit = visit.clone();
+        run
     }
 
     /// The project as it was when the run began.

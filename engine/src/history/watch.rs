@@ -1,6 +1,7 @@
 //! What the tree should look like, and when a command could have changed it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use hwcode_core::Record;
 use hwcode_sandbox::Globs;
@@ -30,8 +31,21 @@ pub(crate) struct Watch {
     pub by_checks: BTreeSet<String>,
     /// A command has run with no sandbox, so any change might be its doing.
     pub ran_unconfined: bool,
+    /// What the checks of each phase saw when it was last left.
+    pub checked: BTreeMap<String, Checked>,
+    /// From each start or resumption to the next clean stop.
+    pub stretches: Vec<Range<Timestamp>>,
     busy: Vec<(Timestamp, Timestamp)>,
     busy_since: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Checked {
+    pub tree: Option<TreeId>,
+    /// The later tree that some have passed on, by what a property calls them.
+    pub rechecked: BTreeMap<String, TreeId>,
+    /// The phases that have begun since.
+    pub entered: BTreeSet<String>,
 }
 
 impl Watch {
@@ -50,9 +64,20 @@ impl Watch {
             self.end_busy(time);
         }
         match event {
-            Event::CommandStarted { .. } | Event::ChecksStarted {} => self.busy_since = Some(time),
+            Event::CommandStarted { .. } | Event::ChecksStarted {} | Event::RecheckStarted { .. } => {
+                self.busy_since = Some(time);
+            }
+            Event::Rechecked { phase, label, created, tree, .. } => {
+                self.by_checks.extend(created.iter().cloned());
+                self.excepted.extend(created.iter().map(|path| (path.clone(), tree.clone())));
+                self.checked.entry(phase.clone()).or_default().rechecked.insert(label.clone(), tree.clone());
+            }
             Event::Checked { created, .. } => self.by_checks.extend(created.iter().cloned()),
-            Event::Entered { tree, strays, write, .. } => {
+            Event::Entered { phase, tree, strays, write, .. } => {
+                for checked in self.checked.values_mut() {
+                    checked.tree.get_or_insert_with(|| tree.clone());
+                    checked.entered.insert(phase.clone());
+                }
                 let expected = |path: &String| Some((path.clone(), self.expected(path)?.clone()));
                 self.excepted = strays.iter().filter_map(expected).collect();
                 self.start.get_or_insert_with(|| tree.clone());
@@ -62,12 +87,24 @@ impl Watch {
             Event::UserChanged { tree, paths, .. } | Event::StraysAccepted { tree, paths, .. } => {
                 self.excepted.extend(paths.iter().map(|path| (path.clone(), tree.clone())));
             }
-            Event::Left { holds, .. } => {
+            Event::Left { phase, holds, tree } => {
+                self.checked.insert(phase.clone(), Checked { tree: tree.clone(), ..Checked::default() });
                 self.busy.clear();
                 self.at_freeze.take_if(|_| holds.iter().any(Held::holds_runner));
             }
-            Event::Paused { tree, held, .. } => self.paused = Some((tree.clone(), held.clone())),
-            Event::Resumed { .. } => self.paused = None,
+            Event::Paused { tree, held, .. } => {
+                self.paused = Some((tree.clone(), held.clone()));
+                if let Some(stretch) = self.stretches.last_mut() {
+                    stretch.end = time;
+                }
+            }
+            Event::Resumed { .. } => {
+                // After a crash the last stretch has no end yet, and goes on.
+                if self.paused.is_some() || self.stretches.is_empty() {
+                    self.stretches.push(time..Timestamp::MAX);
+                }
+                self.paused = None;
+            }
             _ => {}
         }
     }

@@ -1,6 +1,7 @@
 //! The `run.*` lines of the log.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::definition::{Fields, Target};
-use crate::test_runner::RUNNER_FILES;
 use crate::{Values, Workflow};
 
 /// The version of these events, and of the workflow as it is stored in the first.
@@ -51,6 +51,19 @@ pub enum Event {
     /// `created` are files that the checks added, and so may write again.
     #[serde(rename = "run.checked")]
     Checked { results: Vec<CheckResult>, created: Vec<String>, failure: Option<Failure> },
+    /// What comes next relies on the checks of a phase that was passed, and `paths` have changed since they ran.
+    #[serde(rename = "run.recheck_started")]
+    RecheckStarted { phase: String, paths: Vec<String> },
+    /// `label` is what a property calls the checks. After a failure the run returns to that phase and item.
+    #[serde(rename = "run.rechecked")]
+    Rechecked {
+        phase: String,
+        item: usize,
+        label: String,
+        results: Vec<CheckResult>,
+        created: Vec<String>,
+        tree: TreeId,
+    },
     /// A failure other than a check's.
     #[serde(rename = "run.try_failed")]
     TryFailed(Failure),
@@ -80,8 +93,14 @@ pub enum Event {
     Confirmed {},
     #[serde(rename = "run.revised")]
     Revised { comment: String },
+    /// `tree` is the one that the phase's checks hold for. Release 0.1.0 did not log it.
     #[serde(rename = "run.left")]
-    Left { phase: String, holds: Vec<Held> },
+    Left {
+        phase: String,
+        holds: Vec<Held>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        tree: Option<TreeId>,
+    },
     #[serde(rename = "run.went_back")]
     WentBack { to: String },
     #[serde(rename = "run.spent")]
@@ -136,6 +155,22 @@ pub struct Found {
     pub kept: BTreeMap<String, Arc<Value>>,
     /// For the person.
     pub said: Vec<String>,
+    /// For the person at the next gate.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<Remark>,
+}
+
+/// What a check found that a reviewer should know, such as why a test fails.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remark {
+    pub text: String,
+    pub is_warning: bool,
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.is_warning { "warning: " } else { "" }, self.text)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -167,6 +202,12 @@ pub struct Shown {
     pub diff: String,
     /// On a second visit, what differs from the first.
     pub since_last: Option<String>,
+    /// The diff is the run's whole change to these files, so a second visit shows it too.
+    #[serde(default)]
+    pub is_whole_change: bool,
+    /// What the checks since the last gate found.
+    #[serde(default)]
+    pub remarks: Vec<Remark>,
     pub tree: TreeId,
 }
 
@@ -184,29 +225,47 @@ pub struct Held {
     pub kind: HoldKind,
     pub globs: Globs,
     pub files: Digests,
+    /// What stays free although `globs` match it.
+    #[serde(default, skip_serializing_if = "Globs::is_empty")]
+    pub except: Globs,
+    /// How many of `globs`, at their end, are the test runners' settings.
+    #[serde(default)]
+    pub runner_globs: Option<usize>,
 }
 
+/// Release 0.1.0 logged no count. Its list had this length and this last entry.
+const FIRST_RUNNER_GLOBS: (usize, &str) = (28, "**/phpunit.{xml,xml.dist}");
+
 impl Held {
+    pub fn new(kind: HoldKind, globs: Globs, files: Digests) -> Self {
+        Self { kind, globs, files, except: Globs::default(), runner_globs: Some(0) }
+    }
+
     /// What is held, short enough for a line.
     pub fn describe(&self) -> Vec<String> {
         if self.kind == HoldKind::Approved {
             return self.files.keys().cloned().collect();
         }
         let patterns = self.globs.patterns();
-        if !self.holds_runner() {
-            return patterns.to_vec();
-        }
-        [&patterns[..patterns.len() - RUNNER_FILES.len()], &["the test runners' settings".to_owned()]].concat()
+        let mut own = patterns[..patterns.len().saturating_sub(self.runner_globs())].to_vec();
+        own.extend(self.holds_runner().then(|| "the test runners' settings".to_owned()));
+        own
+    }
+
+    fn runner_globs(&self) -> usize {
+        let (count, last) = FIRST_RUNNER_GLOBS;
+        let ends_so = || self.globs.patterns().last().is_some_and(|pattern| pattern == last);
+        self.runner_globs.unwrap_or_else(|| if ends_so() { count } else { 0 })
     }
 
     /// Whether these are tests, with which the runner's settings froze.
     pub(crate) fn holds_runner(&self) -> bool {
-        let patterns = self.globs.patterns();
-        patterns[patterns.len().saturating_sub(RUNNER_FILES.len())..] == *RUNNER_FILES
+        self.runner_globs() > 0
     }
 
     pub fn covers(&self, path: &str) -> bool {
-        self.files.contains_key(path) || self.kind == HoldKind::Frozen && self.globs.matches(Path::new(path))
+        let is_frozen = |path| self.kind == HoldKind::Frozen && self.globs.matches(path) && !self.except.matches(path);
+        self.files.contains_key(path) || is_frozen(Path::new(path))
     }
 }
 
@@ -242,7 +301,10 @@ impl Event {
                 format!("phase {phase}{item}: may write {write}")
             }
             Self::CommandStarted { command } => format!("running {command}"),
-            Self::Checked { results, .. } if !results.is_empty() => {
+            Self::RecheckStarted { phase, paths } => {
+                format!("{} changed after the checks of phase {phase} passed, so they run again", some_of(paths))
+            }
+            Self::Checked { results, .. } | Self::Rechecked { results, .. } if !results.is_empty() => {
                 let line = |result: &CheckResult| match result.passed {
                     true => format!("check passed: {}", result.check),
                     false => format!("check failed: {}\n{}", result.check, result.detail),

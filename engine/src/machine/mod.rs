@@ -8,7 +8,7 @@ mod moves;
 mod state;
 mod step;
 
-pub use event::{CheckResult, Digests, Event, FORMAT, Failure, Found, Held, HoldKind, Limit, Shown, Started};
+pub use event::{CheckResult, Digests, Event, FORMAT, Failure, Found, Held, HoldKind, Limit, Remark, Shown, Started};
 pub use state::{Effect, Note, Passed, Retry, Stage, State, Visit, Wait};
 pub use step::Rejected;
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use hwcode_core::excerpt;
 use serde_json::{Map, Value};
 
-use super::{Failure, Found, Held, Limit, Note, Passed, Retry, Stage, State, Visit};
+use super::state::Finished;
+use super::{Digests, Failure, Found, Held, HoldKind, Limit, Note, Passed, Retry, Stage, State, Visit};
 use crate::definition::{Each, Kind, Target};
 use crate::template;
 
@@ -30,7 +31,7 @@ impl State {
         }
         match self.items() {
             Ok(items) => {
-                self.start_visit(Visit { phase: name.to_owned(), items, ..Visit::default() }, false);
+                self.start_item(Visit { phase: name.to_owned(), items, ..Visit::default() });
                 if self.visit.items.is_some() {
                     self.publish_outputs();
                 }
@@ -67,9 +68,55 @@ impl State {
         self.stage = Stage::Entering { to_checks };
     }
 
+    /// An item that was finished before the run went back goes straight to its checks.
+    fn start_item(&mut self, visit: Visit) {
+        let Some(earlier) = self.take_finished(&visit) else { return self.start_visit(visit, false) };
+        self.start_visit(Visit { outputs: earlier.visit.outputs.clone(), ..visit }, true);
+        self.publish_outputs();
+    }
+
+    fn take_finished(&mut self, visit: &Visit) -> Option<Arc<Passed>> {
+        let items = visit.items.as_ref()?;
+        let is_same = |finished: &Finished| {
+            let earlier = &finished.passed.visit;
+            let item = earlier.items.as_ref().and_then(|items| items.get(earlier.index));
+            earlier.phase == visit.phase && item == items.get(visit.index)
+        };
+        let position = self.finished.iter().position(is_same)?;
+        let Finished { passed, documents } = Arc::make_mut(&mut self.finished).remove(position);
+        // No check can tell whether the work still follows an amended document, so the model gets one turn for that.
+        let is_last = visit.index + 1 == items.len();
+        (!is_last || *documents == self.approved_documents()).then_some(passed)
+    }
+
+    /// Call this before the trail is cut at `index`.
+    pub(super) fn remember_finished(&mut self, index: usize) {
+        let documents = Arc::new(self.approved_documents());
+        let is_kept = |passed: &&Arc<Passed>| {
+            let phase = &self.workflow.phases[&passed.visit.phase];
+            phase.keeps_finished && phase.has_agent()
+        };
+        let kept = self.trail[index..].iter().filter(is_kept);
+        let kept: Vec<_> =
+            kept.map(|passed| Finished { passed: passed.clone(), documents: documents.clone() }).collect();
+        Arc::make_mut(&mut self.finished).extend(kept);
+    }
+
+    pub(super) fn forget_finished(&mut self, phase: &str) {
+        if !self.finished.is_empty() {
+            Arc::make_mut(&mut self.finished).retain(|finished| finished.passed.visit.phase != phase);
+        }
+    }
+
+    pub(crate) fn approved_documents(&self) -> Digests {
+        let approved = self.holds().filter(|(_, held)| held.kind == HoldKind::Approved);
+        approved.flat_map(|(_, held)| held.files.clone()).collect()
+    }
+
     /// Returns to the checks and gate of a phase that was passed.
     pub(super) fn reopen(&mut self, index: usize) {
         let visit = Visit { approval: None, is_briefed: false, ..self.trail[index].visit.clone() };
+        self.remember_finished(index + 1);
         self.cut_trail(index);
         self.start_visit(visit, true);
         self.publish_outputs();
@@ -87,6 +134,7 @@ impl State {
     pub(super) fn take_findings(&mut self, found: &Found) {
         self.visit.found.values.extend(found.values.clone());
         self.visit.found.kept.extend(found.kept.clone());
+        self.visit.found.remarks.extend(found.remarks.clone());
         self.publish_outputs();
     }
 
@@ -117,10 +165,18 @@ impl State {
         if is_completing {
             self.stage = Stage::Done;
         } else if items.as_ref().is_some_and(|items| index + 1 < items.len()) {
-            self.start_visit(Visit { phase, items, index: index + 1, ..Visit::default() }, false);
+            self.start_item(Visit { phase, items, index: index + 1, ..Visit::default() });
         } else {
+            self.forget_finished(&phase);
             self.follow_next();
         }
+    }
+
+    /// Where the run would stand if the present phase or item ended now.
+    pub(crate) fn after_leaving(&self) -> Stage {
+        let mut next = self.clone();
+        next.leave(&[]);
+        next.stage
     }
 
     pub(super) fn follow_next(&mut self) {
@@ -176,6 +232,7 @@ impl State {
 
     /// Sends work back to a phase: to its start, or with `again: last` to its last item.
     fn rework(&mut self, name: &str) {
+        self.forget_finished(name);
         let last = self.trail.iter().rposition(|passed| passed.visit.phase == name);
         let Some(last) = last.filter(|_| self.workflow.phases[name].again_last) else { return self.enter(name) };
         let Visit { phase, items, index, .. } = self.trail[last].visit.clone();

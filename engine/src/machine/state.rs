@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Found, Held, Shown, Started};
+use super::{Digests, Found, Held, Remark, Shown, Started};
 use crate::definition::{Each, Fields, Phase, Work};
 use crate::{Values, Workflow, template};
 
@@ -31,6 +31,15 @@ pub struct State {
     pub(crate) diversions: BTreeMap<String, Option<(String, usize)>>,
     /// Entries into each phase since a person last acted.
     pub(super) rounds: Arc<BTreeMap<String, u32>>,
+    /// Items that were finished before the run went back past them.
+    pub(super) finished: Arc<Vec<Finished>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Finished {
+    pub passed: Arc<Passed>,
+    /// The approved documents that the work followed.
+    pub documents: Arc<Digests>,
 }
 
 /// One pass through one phase, or one item of it.
@@ -138,6 +147,7 @@ impl State {
             failures: BTreeMap::new(),
             diversions: BTreeMap::new(),
             rounds: Arc::default(),
+            finished: Arc::default(),
         };
         state.enter(&first);
         state
@@ -189,6 +199,13 @@ impl State {
     pub fn kept(&self, key: &str) -> Option<&Value> {
         let visits = self.trail.iter().map(|passed| &passed.visit).chain([&self.visit]);
         visits.rev().find_map(|visit| visit.found.kept.get(key)).map(Arc::as_ref)
+    }
+
+    /// What the checks have found since the last approval.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let since = self.trail.iter().rposition(|passed| passed.visit.approval.is_some()).map_or(0, |last| last + 1);
+        let visits = self.trail[since..].iter().map(|passed| &passed.visit).chain([&self.visit]);
+        visits.flat_map(|visit| visit.found.remarks.clone()).collect()
     }
 
     /// The phases that `back` can go to.

@@ -1,8 +1,10 @@
 //! Which event may come in which stage, and what it does.
 
+use std::sync::Arc;
+
 use hwcode_core::{did_you_mean, some_of};
 
-use super::{Effect, Event, Held, Note, Retry, Stage, State, Wait};
+use super::{Effect, Event, Held, Note, Passed, Retry, Stage, State, Wait};
 use crate::definition::{Target, Work};
 
 /// An event that the state does not allow, with the reason in a person's words.
@@ -70,7 +72,20 @@ impl State {
             (Effect::Work | Effect::ReportCutCommand | Effect::AskForm, Event::Worked { outputs, summary }) => {
                 self.take_work(outputs, summary);
             }
-            (Effect::Check, Event::ChecksStarted {}) => self.stage = Stage::Checking,
+            (Effect::Check, Event::ChecksStarted {}) => {
+                self.visit.found.remarks.clear();
+                self.stage = Stage::Checking;
+            }
+            (Effect::Enter | Effect::RunCommand | Effect::Leave, Event::RecheckStarted { .. }) => {}
+            (Effect::Enter | Effect::RunCommand | Effect::Leave, Event::Rechecked { phase, item, results, .. }) => {
+                let is_meant = |passed: &Arc<Passed>| passed.visit.phase == *phase && passed.visit.index == *item;
+                let Some(index) = self.trail.iter().position(is_meant) else {
+                    return reject(format!("phase `{phase}` does not stand as passed"));
+                };
+                if results.iter().any(|result| !result.passed) {
+                    self.reopen(index);
+                }
+            }
             (Effect::Check | Effect::Leave, Event::Found(found)) => self.take_findings(found),
             (Effect::Check, Event::Checked { failure: None, .. }) => {
                 self.visit.is_doubted = false;
@@ -93,7 +108,7 @@ impl State {
                 self.visit.approval = None;
                 self.stage = Stage::Waiting(Wait::Gate(shown.clone()));
             }
-            (Effect::Leave, Event::Left { phase, holds }) if *phase == self.visit.phase => self.leave(holds),
+            (Effect::Leave, Event::Left { phase, holds, .. }) if *phase == self.visit.phase => self.leave(holds),
             // Not between the checks and the phase's end, from where `extend` would go on without them.
             (
                 Effect::Work | Effect::RunCommand | Effect::ReportCutCommand | Effect::Check,
@@ -193,6 +208,10 @@ impl State {
             return reject(format!("the run has not been through a phase `{to}`: {}", did_you_mean(to, earlier)));
         }
         self.give_back();
+        if let Some(first) = self.trail.iter().position(|passed| passed.visit.phase == to) {
+            self.remember_finished(first);
+        }
+        self.forget_finished(to);
         self.notes.push(Note::WentBack { reason: reason.to_owned() });
         self.enter(to);
         Ok(())

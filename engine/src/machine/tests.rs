@@ -27,9 +27,20 @@ pub(crate) fn failure(approach: u8) -> Failure {
 
 fn shown(digest: &str, state: &State) -> Arc<Shown> {
     let values = state.unshown().map(|(phase, key, value)| (format!("phases.{phase}.{key}"), value.clone())).collect();
-    let (question, summary, diff, files, changed, commands, since_last) = Default::default();
-    let digest = digest.to_owned();
-    Arc::new(Shown { question, digest, summary, files, changed, values, commands, diff, since_last, tree: tree() })
+    Arc::new(Shown {
+        question: String::new(),
+        digest: digest.to_owned(),
+        summary: String::new(),
+        files: Digests::new(),
+        changed: Vec::new(),
+        values,
+        commands: Vec::new(),
+        diff: String::new(),
+        since_last: None,
+        is_whole_change: false,
+        remarks: Vec::new(),
+        tree: tree(),
+    })
 }
 
 /// The event by which the pending effect succeeds.
@@ -45,9 +56,8 @@ pub(crate) fn success(state: &State) -> Event {
         (Effect::Check, _) => Event::Checked { results: Vec::new(), created: Vec::new(), failure: None },
         (Effect::OpenGate, _) => Event::GateOpened(shown("a", state)),
         (Effect::Leave, _) => {
-            let held =
-                Held { kind: HoldKind::Approved, globs: Globs::default(), files: [(phase.clone(), "1".into())].into() };
-            Event::Left { phase, holds: vec![held] }
+            let held = Held::new(HoldKind::Approved, Globs::default(), [(phase.clone(), "1".into())].into());
+            Event::Left { phase, holds: vec![held], tree: None }
         }
         (_, Stage::Waiting(Wait::Gate(shown))) => Event::Approved { digest: shown.digest.clone() },
         _ => worked,
@@ -76,9 +86,13 @@ fn any_event(state: &State, random: &mut Rng) -> Event {
         15 => Event::FormAsked { fields: Default::default() },
         16 => Event::Approved { digest: digest.into() },
         17 => Event::GateOpened(shown(digest, state)),
-        18 => Event::Left { phase: state.visit.phase.clone(), holds: Vec::new() },
+        18 => Event::Left { phase: state.visit.phase.clone(), holds: Vec::new(), tree: None },
         19 => Event::Worked { outputs: Map::new(), summary: String::new() },
         20 => Event::ChecksStarted {},
+        21 => {
+            let results = vec![CheckResult { check: String::new(), passed: random.bool(), detail: String::new() }];
+            Event::Rechecked { phase: name, item: 0, label: String::new(), results, created: Vec::new(), tree: tree() }
+        }
         _ => success(state),
     }
 }
@@ -91,7 +105,7 @@ fn any_workflow(random: &mut Rng) -> String {
         let other = format!("p{}", random.usize(..count));
         let options = [
             "gate: Fine?".to_owned(),
-            "each: [1, 2]".to_owned(),
+            format!("each: [1, 2], again: {}", ["all", "last"][random.usize(..2)]),
             format!("on_fail: {other}"),
             format!("budget: {{ attempts: 2, spent: p{} }}", random.usize(..count)),
             format!("next: [{{ if: interactive, to: {other} }}, {{ to: done }}]"),
@@ -202,6 +216,35 @@ fn going_back_voids_that_approval_and_the_later_ones() {
     state.apply(&Event::WentBack { to: "b".into() }).unwrap();
     assert_eq!(state.holds().map(|(phase, _)| phase).collect::<Vec<_>>(), ["a"]);
     assert!(state.step(&Event::WentBack { to: "c".into() }).unwrap_err().0.contains("has not been through"));
+}
+
+/// The items of phase `b` that reach the model from here to the last gate.
+fn items_worked_on(state: &mut State) -> Vec<usize> {
+    let mut items = Vec::new();
+    while state.visit.phase != "c" || state.effect() != Effect::Wait {
+        if state.visit.phase == "b" && state.effect() == Effect::Work {
+            items.push(state.visit.index);
+        }
+        state.apply(&success(state)).unwrap();
+    }
+    items
+}
+
+#[test]
+fn finished_items_are_only_checked_again_unless_a_person_goes_back_to_their_own_phase() {
+    let mut state = start("phases: { a: { prompt: x }, b: { prompt: x, each: [1, 2], again: last }, c: { gate: x } }");
+    assert_eq!(items_worked_on(&mut state), [0, 1]);
+
+    state.apply(&Event::WentBack { to: "a".into() }).unwrap();
+    assert_eq!(items_worked_on(&mut state), [0; 0]);
+
+    state.apply(&Event::WentBack { to: "a".into() }).unwrap();
+    advance_until(&mut state, |state| state.visit.phase == "b");
+    fail_check(&mut state, 0);
+    assert_eq!(items_worked_on(&mut state), [0]);
+
+    state.apply(&Event::WentBack { to: "b".into() }).unwrap();
+    assert_eq!(items_worked_on(&mut state), [0, 1]);
 }
 
 #[test]

@@ -95,7 +95,7 @@ impl Drive<'_> {
                 }
             }
             if held.kind == HoldKind::Frozen {
-                changed.append(&mut now);
+                changed.extend(now.into_iter().filter(|(path, _)| !held.except.matches(Path::new(path))));
             }
         }
         let reports = self.reports()?;

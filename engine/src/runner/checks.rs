@@ -13,7 +13,7 @@ use super::files::name_of;
 use super::{Drive, Halt};
 use crate::definition::{Check, Target, Test, command_variables, has_default};
 use crate::machine::{CheckResult, Event, Failure, Found};
-use crate::{Site, Values, Verdict, template};
+use crate::{Run, Site, Verdict, template};
 
 /// What a runner prints when no test could run at all, though its exit code is that of a failed test.
 const NO_RUNNER: [&str; 15] = [
@@ -37,6 +37,14 @@ const NO_RUNNER: [&str; 15] = [
 /// `Some` if a check failed, with that check's own `on_fail`.
 type Failed = Option<Option<Target>>;
 
+/// What came of running a list of checks once.
+pub(super) struct Round {
+    pub results: Vec<CheckResult>,
+    /// The files that they added.
+    pub created: Vec<String>,
+    failed: Failed,
+}
+
 impl Drive<'_> {
     pub(super) async fn check(&mut self) -> Result<(), Halt> {
         if !self.audit().await? {
@@ -50,20 +58,32 @@ impl Drive<'_> {
             if self.is_out_of_time()? {
                 return Ok(());
             }
-            let (policy, before) = (self.own_policy().await?, self.tree().await?);
+            let policy = self.own_policy().await?;
+            self.tree().await?;
             self.record(Event::ChecksStarted {})?;
-            let mut refused = Vec::new();
-            (results, failed) = self.judge_all(&state.phase().checks, &policy, &mut refused).await?;
-            let altered;
-            (created, altered) = self.written_by_checks(&policy, &before, &refused).await?;
-            if failed.is_none() && !altered.is_empty() {
-                let detail = format!("A check cannot pass by changing files, and these changed {}.", some_of(&altered));
-                results.push(CheckResult { check: "the checks change no file".into(), passed: false, detail });
-                failed = Some(None);
-            }
+            Round { results, created, failed } = self.run_round(&state.phase().checks, &policy, None).await?;
         }
         let failure = self.check_failure(&results, failed).await?;
         Ok(self.record(Event::Checked { results, created, failure })?)
+    }
+
+    /// With `earlier`, these are the checks of a phase that was passed, and what they find is not kept.
+    pub(super) async fn run_round(
+        &mut self,
+        checks: &[Check],
+        policy: &Policy,
+        earlier: Option<&Run>,
+    ) -> Result<Round, Halt> {
+        let before = self.tree().await?;
+        let mut refused = Vec::new();
+        let (mut results, mut failed) = self.judge_all(checks, policy, earlier, &mut refused).await?;
+        let (created, altered) = self.written_by_checks(policy, &before, &refused).await?;
+        if failed.is_none() && !altered.is_empty() {
+            let detail = format!("A check cannot pass by changing files, and these changed {}.", some_of(&altered));
+            results.push(CheckResult { check: "the checks change no file".into(), passed: false, detail });
+            failed = Some(None);
+        }
+        Ok(Round { results, created, failed })
     }
 
     /// Runs the phase's `after`, and says whether the phase may be left. If not, the failure has been logged.
@@ -73,7 +93,7 @@ impl Drive<'_> {
             return Ok(true);
         }
         let policy = self.own_policy().await?;
-        let (results, failed) = self.judge_all(&after, &policy, &mut Vec::new()).await?;
+        let (results, failed) = self.judge_all(&after, &policy, None, &mut Vec::new()).await?;
         match self.check_failure(&results, failed).await? {
             Some(failure) => Ok(self.record(Event::TryFailed(failure)).map(|()| false)?),
             None => self.audit().await,
@@ -92,11 +112,13 @@ impl Drive<'_> {
         &mut self,
         checks: &[Check],
         policy: &Policy,
+        earlier: Option<&Run>,
         refused: &mut Vec<PathBuf>,
     ) -> Result<(Vec<CheckResult>, Failed), Halt> {
         let (mut results, tree) = (Vec::new(), self.tree().await?);
         for check in checks {
-            let applies = check.condition.as_ref().map(|condition| template::holds(condition, &self.state().values));
+            let run = earlier.unwrap_or(self.run()).clone();
+            let applies = check.condition.as_ref().map(|condition| template::holds(condition, &run.state().values));
             if applies.transpose().map_err(Halt::Broke)? == Some(false) {
                 continue;
             }
@@ -107,15 +129,15 @@ impl Drive<'_> {
             } else if !about.is_inert {
                 self.forget_tree();
             }
-            let Verdict { passed, detail } = self.judge(check, &policy, &tree, refused).await?;
+            let description = run.describe_check(check, &self.services.registry);
+            let (Verdict { passed, detail }, found) = self.judge(check, run, &policy, &tree, refused).await?;
             if self.agent.is_interrupted() {
                 return Err(Halt::stop(Stop::Interrupted));
             }
-            results.push(CheckResult {
-                check: self.run().describe_check(check, &self.services.registry),
-                passed,
-                detail: tail(&detail),
-            });
+            if passed && earlier.is_none() && found != Found::default() {
+                self.record(Event::Found(found))?;
+            }
+            results.push(CheckResult { check: description, passed, detail: tail(&detail) });
             if !passed {
                 return Ok((results, Some(check.on_fail.clone())));
             }
@@ -126,18 +148,19 @@ impl Drive<'_> {
     async fn judge(
         &mut self,
         check: &Check,
+        run: Run,
         policy: &Policy,
         tree: &TreeId,
         refused: &mut Vec<PathBuf>,
-    ) -> Result<Verdict, Halt> {
-        let (workflow, values) = (self.state().workflow.clone(), self.state().shown_values());
+    ) -> Result<(Verdict, Found), Halt> {
+        let (workflow, values) = (run.state().workflow.clone(), run.state().shown_values());
         let mut cwd = self.root().to_owned();
         if let Some(folder) = &check.cwd {
             values.globs(&workflow, std::slice::from_ref(folder)).map_err(Halt::Broke)?;
             let folder = template::render(folder, &values).map_err(Halt::Broke)?;
             cwd.push(&folder);
             if !cwd.is_dir() {
-                return Ok(Verdict::fail(format!("Its folder {folder} does not exist.")));
+                return Ok((Verdict::fail(format!("Its folder {folder} does not exist.")), Found::default()));
             }
         }
         if let Test::MustPass(command) | Test::MustFail(command) = &check.test
@@ -150,7 +173,8 @@ impl Drive<'_> {
             cwd,
             values,
             link: self.agent.link(),
-            run: self.run().clone(),
+            run,
+            start_commit: self.agent.header().commit.clone(),
             store: self.agent.store().clone(),
             tree: tree.clone(),
             policy: policy.clone(),
@@ -172,7 +196,7 @@ impl Drive<'_> {
                     verdict.detail += &self.fix_in_the_way(tree)?;
                 } else if self.state().phase().gate.is_some() {
                     // Only the person at the gate can tell the bug from a slip in the test.
-                    site.say(format!("It fails with:\n{}", tail(&ran.report())));
+                    site.remark(format!("It fails with:\n{}", tail(&ran.report())));
                 }
                 verdict
             }
@@ -180,15 +204,12 @@ impl Drive<'_> {
             Test::Named { name, arguments } => {
                 let missing = || Fault::new(format!("this hwcode has no check `{name}`"));
                 let named = self.services.registry.check(name).ok_or_else(missing)?.clone();
-                let arguments = self.render_arguments(arguments, named.about().examines, &site.values)?;
+                let arguments = render_arguments(arguments, named.about().examines, &site)?;
                 named.run(&arguments, &mut site).await?
             }
         };
         refused.append(&mut site.refused);
-        if verdict.passed && site.found != Found::default() && !self.agent.is_interrupted() {
-            self.record(Event::Found(site.found))?;
-        }
-        Ok(verdict)
+        Ok((verdict, site.found))
     }
 
     /// A run that returns to a failing test reverts no file, so the fix may be there already. Only a person can move it.
@@ -204,17 +225,6 @@ impl Drive<'_> {
              aside, as with `git stash`, until this phase has passed again.",
             some_of(&changed)
         ))
-    }
-
-    /// Only an argument that the check examines may hold what no gate has shown.
-    fn render_arguments(&self, arguments: &Value, examined: &[&str], shown: &Values) -> Result<Value, Halt> {
-        let render = |(key, value): (&String, &Value)| {
-            let values = if examined.contains(&key.as_str()) { &self.state().values } else { shown };
-            Ok((key.clone(), values.render_all(value)?))
-        };
-        let rendered =
-            arguments.as_object().map_or_else(|| shown.render_all(arguments), |map| map.iter().map(render).collect());
-        rendered.map_err(Halt::Broke)
     }
 
     async fn exists(&mut self, templates: &[String], check: &Check, site: &Site) -> Result<Verdict, Halt> {
@@ -258,6 +268,18 @@ impl Drive<'_> {
         altered.retain(|path| !by_checks.contains(path) && !is_lock_file(Path::new(path)));
         Ok((created, altered))
     }
+}
+
+/// Only an argument that the check examines may hold what no gate has shown.
+fn render_arguments(arguments: &Value, examined: &[&str], site: &Site) -> Result<Value, Halt> {
+    let shown = &site.values;
+    let render = |(key, value): (&String, &Value)| {
+        let values = if examined.contains(&key.as_str()) { &site.run.state().values } else { shown };
+        Ok((key.clone(), values.render_all(value)?))
+    };
+    let rendered =
+        arguments.as_object().map_or_else(|| shown.render_all(arguments), |map| map.iter().map(render).collect());
+    rendered.map_err(Halt::Broke)
 }
 
 fn must_fail(ran: &Ran) -> Verdict {

@@ -22,7 +22,7 @@ impl Drive<'_> {
     pub(super) async fn run_command(&mut self) -> Result<(), Halt> {
         let state = self.state().clone();
         let Work::Command { script, secrets, seconds } = &state.phase().work else { return Ok(()) };
-        if self.is_out_of_time()? {
+        if self.is_out_of_time()? || !self.recheck_before_phase().await? {
             return Ok(());
         }
         let policy = self.own_policy().await?;

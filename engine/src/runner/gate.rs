@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::audit::REMOVED;
 use super::files::name_of;
 use super::{Drive, Halt};
-use crate::definition::{command_variables, variable_name};
+use crate::definition::{Gate, command_variables, variable_name};
 use crate::machine::{Digests, Event, Shown, State};
 use crate::template;
 
@@ -40,21 +40,30 @@ impl Drive<'_> {
     async fn shown(&mut self) -> Result<Shown, Halt> {
         let state = self.state().clone();
         let gate = state.phase().gate.clone().unwrap_or_default();
-        let show = state.values.globs(&state.workflow, &gate.show).map_err(Halt::Broke)?;
+        let globs = |templates| state.values.globs(&state.workflow, templates).map_err(Halt::Broke);
         let tree = self.tree().await?;
-        let mut since = self.run().watch.start.clone().unwrap_or_else(|| tree.clone());
+        let start = self.run().watch.start.clone().unwrap_or_else(|| tree.clone());
+        let (show, changes) = (globs(&gate.show)?, globs(&gate.changes)?);
+        let since = match last_plain_approval(&state) {
+            Some(shown) if is_plain(&gate) => shown.tree.clone(),
+            _ => start,
+        };
         let files = if gate.show.is_empty() {
-            // With no files named, it shows all that changed since a person last approved.
-            let approved = state.trail.iter().rev().find_map(|passed| passed.visit.approval.as_ref());
-            since = approved.map_or(since, |shown| shown.tree.clone());
-            let changed = self.changed_names(Some(&since), &tree)?;
+            let mut changed = self.changed_names(Some(&since), &tree)?;
+            changed.retain(|path| gate.changes.is_empty() || changes.matches(Path::new(path)));
             let mut files: Digests = changed.iter().map(|path| (path.clone(), REMOVED.to_owned())).collect();
             files.append(&mut self.digests_of(&changed)?);
+            let approved = if is_plain(&gate) { approved_bytes(&state) } else { state.approved_documents() };
+            files.retain(|path, digest| approved.get(path) != Some(digest));
             files
         } else {
             self.scan(&show).await?
         };
-        let is_shown = |path: &Path| gate.show.is_empty() || show.matches(path);
+        let last = self.run().shown.get(&state.visit.phase).cloned();
+        let is_shown = |path: &Path| match gate.show.is_empty() {
+            true => files.contains_key(&name_of(path)),
+            false => show.matches(path),
+        };
         let mut changed = self.changed_names(Some(&since), &tree)?;
         changed.retain(|path| is_shown(Path::new(path)));
         let ignored = self.written_but_ignored(&files, &changed, &tree)?;
@@ -63,12 +72,13 @@ impl Drive<'_> {
         changed.extend(ignored);
         let (values, commands) = pending_values(&state);
         let digest = hwcode_snapshot::digest(json!([files, values, commands]).to_string().as_bytes());
-        let last = self.run().shown.get(&state.visit.phase).filter(|last| last.digest != digest);
-        let since_last = match last {
+        let since_last = match last.filter(|last| last.digest != digest) {
             Some(last) => {
                 let in_diff = self.changed_names(Some(&last.tree), &tree)?.into_iter().collect();
-                let unseen = if gate.show.is_empty() { String::new() } else { ignored_changes(last, &files, &in_diff) };
-                Some(self.diff(&last.tree, &tree, &is_shown)? + &unseen)
+                let unseen =
+                    if gate.show.is_empty() { String::new() } else { ignored_changes(&last, &files, &in_diff) };
+                let is_or_was_shown = |path: &Path| is_shown(path) || last.files.contains_key(&name_of(path));
+                Some(self.diff(&last.tree, &tree, &is_or_was_shown)? + &unseen)
             }
             None => None,
         };
@@ -82,6 +92,8 @@ impl Drive<'_> {
             values,
             commands,
             since_last,
+            is_whole_change: !gate.changes.is_empty(),
+            remarks: state.remarks(),
             tree,
         })
     }
@@ -100,6 +112,25 @@ impl Drive<'_> {
         }
         Ok(recent.into_iter().cloned().collect())
     }
+}
+
+/// A gate that names no files shows all that no standing approval has shown.
+fn is_plain(gate: &Gate) -> bool {
+    gate.show.is_empty() && gate.changes.is_empty()
+}
+
+fn last_plain_approval(state: &State) -> Option<&Shown> {
+    let mut visits = state.trail.iter().rev().map(|passed| &passed.visit);
+    visits.find_map(|visit| {
+        let gate = state.workflow.phases[&visit.phase].gate.as_ref()?;
+        visit.approval.as_deref().filter(|_| is_plain(gate))
+    })
+}
+
+/// Each file as the last standing approval that covers it showed it.
+fn approved_bytes(state: &State) -> Digests {
+    let approvals = state.trail.iter().filter_map(|passed| passed.visit.approval.as_ref());
+    approvals.flat_map(|shown| shown.files.clone()).collect()
 }
 
 /// Snapshots leave out ignored files, so a change to one can only be named.

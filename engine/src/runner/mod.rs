@@ -11,6 +11,7 @@ mod gate;
 mod manifests;
 mod person;
 mod phase;
+mod recheck;
 mod reports;
 mod work;
 

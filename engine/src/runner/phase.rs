@@ -7,13 +7,16 @@ use serde_json::{Map, json};
 
 use super::{Drive, Halt};
 use crate::definition::{Check, Field, Test};
-use crate::machine::{Event, Held, HoldKind};
+use crate::machine::{Event, Held, HoldKind, State};
 use crate::template;
 use crate::test_runner::RUNNER_FILES;
 
 impl Drive<'_> {
     pub(super) async fn enter(&mut self) -> Result<(), Halt> {
         self.agent.drop_calls("the run moved to another phase")?;
+        if !self.recheck_before_phase().await? {
+            return Ok(());
+        }
         let tree = self.tree().await?;
         // A phase that was left by `back` or a failure was never cleared, so its strays come along.
         let last_scope = Scope { write: self.run().watch.write.clone(), ..Scope::everything() };
@@ -42,7 +45,10 @@ impl Drive<'_> {
     }
 
     pub(super) fn rights(&self) -> Result<Rights, Halt> {
-        let state = self.state();
+        self.rights_in(self.state())
+    }
+
+    pub(super) fn rights_in(&self, state: &State) -> Result<Rights, Halt> {
         let allow = &state.phase().allow;
         let is_plain = allow.write.iter().all(|glob| template::is_plain(glob));
         let values = if is_plain { Default::default() } else { state.shown_values() };
@@ -55,7 +61,7 @@ impl Drive<'_> {
                 HoldKind::Frozen => (held.globs.clone(), format!("frozen since phase `{phase}`")),
                 HoldKind::Approved => (exactly(held.files.keys())?, format!("approved at the gate of phase `{phase}`")),
             };
-            holds.push(Hold { globs, except: Globs::default(), reason });
+            holds.push(Hold { globs, except: held.except.clone(), reason });
         }
         Ok(Rights {
             root: self.root().to_owned(),
@@ -81,14 +87,17 @@ impl Drive<'_> {
     }
 
     pub(super) async fn leave(&mut self) -> Result<(), Halt> {
-        if !self.audit().await? || !self.check_after().await? {
+        if !self.recheck_before_done().await? || !self.audit().await? || !self.check_after().await? {
             return Ok(());
         }
+        let tree = self.tree().await?;
         self.consult_hooks(Moment::AfterPhase).await?;
         let state = self.state().clone();
         let phase = state.phase();
         let globs = |templates: &[String]| state.values.globs(&state.workflow, templates).map_err(Halt::Broke);
         let mut frozen = globs(&phase.freeze)?;
+        let except = globs(&phase.freeze_except)?;
+        let own_globs = frozen.patterns().len();
         let shows_failure = |check: &Check| {
             matches!(check.test, Test::MustFail(_)) || self.services.registry.about(check).shows_failure
         };
@@ -103,18 +112,20 @@ impl Drive<'_> {
             files.retain(|path, _| {
                 show.matches(path.as_ref()) && !may_change.matches(path.as_ref()) && !frozen.matches(path.as_ref())
             });
-            holds.extend((!files.is_empty()).then_some(Held { kind: HoldKind::Approved, globs: show, files }));
+            holds.extend((!files.is_empty()).then_some(Held::new(HoldKind::Approved, show, files)));
         }
         if !frozen.is_empty() {
             let mut files = self.scan(&frozen).await?;
+            files.retain(|path, _| !except.matches(path.as_ref()));
             // The approval names bytes, so one that slipped in since is a change to a frozen file.
             let approved = state.visit.approval.iter().flat_map(|shown| &shown.files);
             for (path, digest) in approved {
                 files.entry(path.clone()).and_modify(|now| now.clone_from(digest));
             }
-            holds.push(Held { kind: HoldKind::Frozen, globs: frozen, files });
+            let runner_globs = Some(frozen.patterns().len() - own_globs);
+            holds.push(Held { kind: HoldKind::Frozen, globs: frozen, files, except, runner_globs });
         }
-        Ok(self.record(Event::Left { phase: state.visit.phase, holds })?)
+        Ok(self.record(Event::Left { phase: state.visit.phase, holds, tree: Some(tree) })?)
     }
 
     pub(super) async fn ask_form(&mut self) -> Result<(), Halt> {

@@ -1,5 +1,7 @@
 //! Files that only the engine writes. The model may not change them, and they count as no change to the project.
 
+use std::path::Path;
+
 use hwcode_core::Fault;
 use hwcode_sandbox::Globs;
 
@@ -21,7 +23,19 @@ impl Drive<'_> {
     pub(super) fn write_progress(&self) -> Result<(), Fault> {
         let Some(path) = &self.state().workflow.progress else { return Ok(()) };
         let path = template::render(path, &self.state().values).map_err(unusable)?;
+        if self.has_only_shipping_left() && hwcode_snapshot::is_committed(self.root(), Path::new(&path)) {
+            return Ok(());
+        }
         let text = self.run().progress().map_err(unusable)?;
         write_report(self.root(), &path, &self.agent.redactor().redact(&text))
+    }
+
+    /// Whether a phase with Git has passed and none ahead may write, so that another tick would only dirty the tree.
+    fn has_only_shipping_left(&self) -> bool {
+        let state = self.state();
+        let phases = &state.workflow.phases;
+        let mut ahead = phases.iter().skip_while(|(name, _)| **name != state.visit.phase);
+        state.trail.iter().any(|passed| phases[&passed.visit.phase].allow.git)
+            && (state.has_ended() || ahead.all(|(_, phase)| phase.allow.write.is_empty()))
     }
 }

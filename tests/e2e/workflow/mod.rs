@@ -13,5 +13,6 @@ mod freeze;
 mod gates;
 mod lease;
 mod outputs;
+mod recheck;
 mod runs;
 mod vibe;

@@ -15,12 +15,17 @@ use crate::transcript::Block;
 const MOST_FILES: usize = 20;
 const LARGEST_FILE: u64 = 512 * 1024;
 
-/// On a second visit it shows only what has changed, unless `whole`.
+/// On a second visit it shows only what has changed, unless `whole`, or the gate is about the whole change.
 pub(crate) fn dialog(run: &RunView, shown: &Shown, whole: bool, words: &'static Words) -> Dialog {
     let since_last = shown.since_last.as_deref().filter(|_| !whole);
     let mut body = Vec::new();
     body.extend((!shown.summary.trim().is_empty()).then(|| Block::Markdown(shown.summary.clone())));
     body.extend((!run.checks.is_empty()).then(|| Block::Checks(run.checks.clone())));
+    body.extend(
+        shown.remarks.iter().map(|remark| {
+            Block::Notice(if remark.is_warning { Ink::Warning } else { Ink::Muted }, remark.text.clone())
+        }),
+    );
     match since_last {
         Some("") => body.push(Block::Notice(Ink::Warning, words.no_change_since.to_owned())),
         Some(diff) => {
@@ -29,7 +34,8 @@ pub(crate) fn dialog(run: &RunView, shown: &Shown, whole: bool, words: &'static 
         None => {}
     }
     body.extend(values(shown, words));
-    if since_last.is_none() {
+    let shows_all = since_last.is_none() || shown.is_whole_change;
+    if shows_all {
         body.extend(contents(&run.root, shown, words));
     }
 
@@ -46,7 +52,7 @@ pub(crate) fn dialog(run: &RunView, shown: &Shown, whole: bool, words: &'static 
         Some(Choice::new(words.revise, Act::Revise).typing(words.revise_placeholder)),
         (!files.is_empty()).then(|| Choice::new(words.edit_in_editor, Act::EditFiles(files))),
         runs::back_choice(run, words),
-        since_last.map(|_| Choice::new(words.show_whole, Act::ShowWholeGate)),
+        (!shows_all).then(|| Choice::new(words.show_whole, Act::ShowWholeGate)),
         Some(Choice::new(words.cancel_run, Act::ConfirmCancel)),
     ];
     let title = format!("{} · {}", words.gate, run.phase);

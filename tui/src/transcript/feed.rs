@@ -192,7 +192,9 @@ fn run_block(event: RunEvent, page: &Transcript) -> Option<Block> {
             let write = if write.is_empty() { words.nothing.to_owned() } else { write.patterns().join(", ") };
             Some(Block::Rule(title, format!("{} {write}", words.may_write)))
         }
-        RunEvent::Checked { results, .. } => (!results.is_empty()).then_some(Block::Checks(results)),
+        RunEvent::Checked { results, .. } | RunEvent::Rechecked { results, .. } => {
+            (!results.is_empty()).then_some(Block::Checks(results))
+        }
         RunEvent::Approved { .. } => notice(Ink::Success, words.approved),
         RunEvent::Revised { comment } => (!comment.is_empty()).then_some(Block::Prompt(comment)),
         RunEvent::WentBack { to } => notice(Ink::Warning, &fill(words.went_back, &[&to])),
