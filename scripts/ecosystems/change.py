@@ -61,6 +61,8 @@ def implement(ecosystem: Ecosystem) -> list[Step]:
 
 
 def make_and_verify(ecosystem: Ecosystem, user: User) -> None:
+    # uv takes a project whose files were copied for changed, and would install it again.
+    user.sh(ecosystem.install)
     start = user.sh("git rev-parse HEAD").strip()
     user.run("run sdd 'Bulk discount' --input short=yes", specify(ecosystem), WAITS)
     user.run("runs approve latest", add_test(ecosystem), WAITS)

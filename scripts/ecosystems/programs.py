@@ -91,6 +91,7 @@ def pnpm_add(user: User) -> None:
 
 @program(UV.sample)
 def uv_run(user: User) -> None:
+    user.sh(UV.install)
     user.run_phase([Step(shell("uv run pytest"), "1 passed")])
 
 

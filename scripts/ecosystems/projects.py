@@ -21,7 +21,7 @@ class Ecosystem:
     old_source_path: str
     edits: tuple[str, ...]
     setup: str = ""
-    # What CI does in a clone before it runs the tests.
+    # Installs the dependencies from the caches.
     install: str = "true"
 
 
@@ -243,7 +243,7 @@ DJANGO = Ecosystem(
     new_source=PYTHON_RULE,
     old_source_path="shop/cart.py",
     edits=PYTHON_EDITS,
-    install=DJANGO_INSTALL.format("--offline"),
+    install="rm -rf .venv; " + DJANGO_INSTALL.format("--offline"),
 )
 
 
