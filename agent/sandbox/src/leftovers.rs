@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Made by tools for themselves, and never worth keeping in the project.
-const CACHES: &[&str] = &[
+pub(crate) const CACHES: &[&str] = &[
     "__pycache__",
     ".pytest_cache",
     ".benchmarks",
@@ -28,7 +28,7 @@ const CACHES: &[&str] = &[
 ];
 
 /// Caches only where one of these files lies beside them.
-const CACHES_BESIDE: [(&str, &[&str]); 2] = [
+pub(crate) const CACHES_BESIDE: [(&str, &[&str]); 2] = [
     ("target", &["Cargo.toml", "pom.xml", "build.sbt"]),
     (".gradle", &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]),
 ];

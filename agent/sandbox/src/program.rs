@@ -51,6 +51,7 @@ impl Sandbox {
             hidden: places.hidden.clone(),
             readable: Some(resolve(root)).filter(|root| places.hides(root, Path::new("/"))).into_iter().collect(),
             protected: Vec::new(),
+            scope: None,
         };
         let rules = (self.settings().mode != Mode::Off).then_some(&rules);
         let mut command = tokio::process::Command::from(helper::lone_command(&program.path, &program.env, rules)?);

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Backend, Exit, Network};
+use crate::{Backend, Exit, Network, Scope};
 
 pub(crate) const SERVE: &str = "--sandbox-helper";
 pub(crate) const PROBE: &str = "--sandbox-probe";
@@ -72,6 +72,8 @@ pub(crate) struct Rules {
     pub hidden: Vec<PathBuf>,
     /// Within `hidden`.
     pub readable: Vec<PathBuf>,
+    /// What may be written in the project, for Seatbelt, which can match patterns. It narrows `writable`.
+    pub scope: Option<Scope>,
 }
 
 #[derive(Serialize, Deserialize)]

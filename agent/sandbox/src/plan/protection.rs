@@ -64,6 +64,7 @@ impl Plan<'_> {
             protected: self.exposed().map(|(path, ..)| path.into()).chain(closed_git).collect(),
             hidden: self.hidden().cloned().collect(),
             readable: self.places.readable.iter().cloned().chain(spared.then(|| root.clone())).collect(),
+            scope: None,
         }
     }
 

@@ -1,14 +1,17 @@
 //! The profile for macOS, and the variables that go with it. Of two rules that match, the later one decides.
 
+mod scope;
+
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use self::scope::scope_rules;
 use crate::wire::{Rules, Setup};
 use crate::{Network, environment, folder};
 
-const BASE: &str = include_str!("seatbelt.sbpl");
+const BASE: &str = include_str!("base.sbpl");
 
 const LOOPBACK: &str = r#"(allow network-bind network-inbound (local ip "localhost:*"))
 "#;
@@ -41,16 +44,23 @@ pub(crate) fn profile(
     let in_hidden = |path: &&PathBuf| rules.hidden.iter().any(|hidden| path.starts_with(hidden));
     // Renaming a folder on the way to a protected or hidden path would carry it out of its rule.
     let closed = rules.protected.iter().chain(&rules.hidden);
-    let ways: BTreeSet<_> = closed.flat_map(|path| path.ancestors().skip(1)).filter(|way| way.exists()).collect();
+    let ways: BTreeSet<_> =
+        closed.clone().flat_map(|path| path.ancestors().skip(1)).filter(|way| way.exists()).collect();
+    let holds_writable =
+        |path: &PathBuf| rules.hidden.contains(path) && rules.writable.iter().any(|open| open.starts_with(path));
+    let closed_in_project = closed.filter(|path| path.starts_with(&setup.root) && !holds_writable(path));
     let socket_places = setup.sockets.iter().chain([&setup.temp]).chain(user_folders);
     let reaches_other_hosts = setup.network == Network::Any || proxy.is_some();
     [
         BASE.into(),
         rule("allow file-write*", "subpath", rules.writable.iter().chain(user_folders)),
+        rules.scope.as_ref().map(|scope| scope_rules(&setup.root, scope, &rules.writable)).unwrap_or_default(),
         rule("deny file-read-data file-write*", "subpath", &rules.hidden),
         rule("allow file-read-data", "subpath", &rules.readable),
         rule("allow file-read-data file-write*", "subpath", rules.writable.iter().filter(in_hidden)),
         rule("deny file-write*", "subpath", rules.protected.iter().filter(|path| !rules.hidden.contains(path))),
+        // The scope's rule for new folders would beat those for `file-write*`.
+        rule("deny file-write-create", "subpath", closed_in_project),
         rule("deny file-write-unlink", "literal", ways),
         // A link in place of one of these would open its target to the next helper's commands.
         rule("deny file-write-unlink", "literal", user_folders),
@@ -98,9 +108,13 @@ fn port_rule(action: &str, port: impl Display) -> String {
 
 /// Nothing if there are no paths, as a rule without any would hold everywhere.
 fn rule(action: &str, filter: &str, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
-    let quote = |path: &Path| path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"");
-    let filters: String = paths.into_iter().map(|path| format!(" ({filter} \"{}\")", quote(path.as_ref()))).collect();
+    let filter = |path: &Path| format!(" ({filter} {})", quote(&path.to_string_lossy()));
+    let filters: String = paths.into_iter().map(|path| filter(path.as_ref())).collect();
     if filters.is_empty() { filters } else { format!("({action}{filters})\n") }
+}
+
+fn quote(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""))
 }
 
 #[cfg(test)]
