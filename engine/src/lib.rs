@@ -21,12 +21,12 @@ mod values;
 
 pub use definition::{Invalid, Library, LoadError, Problem, Workflow};
 pub use history::{Approved, BudgetLeft, OpenQuestion, PhaseView, Run, RunView, ScopeView, Standing, Status, Try};
+pub use hwcode_runners::{is_manifest, missing_runner};
 pub use launch::{Launch, begin};
 pub use lease::{take_root, unfinished_run};
 pub use machine::{CheckResult, Event, Remark, Shown};
-pub use project_tests::test_command;
+pub use project_tests::{runner_settings, test_command};
 pub use registry::{About, ChoiceSource, Extension, NamedCheck, Registry, Verdict};
-pub use runner::{Action, Runner, SecretLookup, Services, missing_runner, tools_of_run};
+pub use runner::{Action, Runner, SecretLookup, Services, tools_of_run};
 pub use site::{Site, read_arguments, read_document, write_report};
-pub use test_runner::{is_manifest, runner_settings};
 pub use values::Values;

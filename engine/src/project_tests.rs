@@ -1,124 +1,104 @@
-//! The named check `project_tests`: the project's own test command must pass, if it has one.
+//! The named check `project_tests`: the project's own tests must pass, in each part of it that has any.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hwcode_core::{BoxFuture, Fault};
-use hwcode_sandbox::Exit;
+use hwcode_runners::{Order, Runners, Suite, Tested};
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{NamedCheck, Site, Verdict};
-
-/// How pytest and unittest say that they found no test.
-const NO_PYTHON_TESTS: Exit = Exit::Code(5);
-/// The person is told too, or the check's tick would look like tests that passed.
-const NOTHING_RAN: &str = "The project has no test command, so nothing was run.";
+use crate::{About, NamedCheck, Site, Verdict, read_arguments};
 
 pub(crate) struct ProjectTests;
+
+#[derive(Deserialize)]
+struct Arguments {
+    /// Takes the place of the commands that the project's files suggest.
+    #[serde(default)]
+    command: String,
+}
 
 impl NamedCheck for ProjectTests {
     fn name(&self) -> &str {
         "project_tests"
     }
 
-    fn describe(&self) -> String {
-        "the project's own test command must pass, if it has one".into()
+    fn about(&self) -> About {
+        About {
+            claim: "the project's own test command must pass, if it has one",
+            optional: &["command"],
+            judges_tree: true,
+            ..About::default()
+        }
     }
 
-    fn run<'a>(&'a self, _: &'a Value, site: &'a mut Site) -> BoxFuture<'a, Result<Verdict, Fault>> {
+    fn run<'a>(&'a self, arguments: &'a Value, site: &'a mut Site) -> BoxFuture<'a, Result<Verdict, Fault>> {
         Box::pin(async move {
-            let Some(command) = test_command(&site.cwd) else {
-                site.say(NOTHING_RAN);
-                return Ok(Verdict::pass(NOTHING_RAN));
+            let Arguments { command } = read_arguments(arguments)?;
+            let runners = Runners::load(site.root())?;
+            let suites = match command.trim() {
+                "" => runners.suites(&site.cwd),
+                _ => vec![Suite { folder: PathBuf::new(), command }],
             };
-            let ran = site.run(&command).await?;
-            let has_none = ran.outcome.exit == NO_PYTHON_TESTS && command.contains("python");
-            if has_none {
-                site.say(format!("`{command}` found no test."));
+            if suites.is_empty() {
+                return Ok(site.skip("The project has no test command, so nothing was run."));
             }
-            let mut detail = format!("{}\n[the command was `{command}`]", ran.report());
-            if !ran.succeeded() && !has_none && crate::runner::missing_runner(&ran) {
-                detail += "\nThe test runner could not start: install what it needs.";
+            let mut details = Vec::new();
+            for suite in &suites {
+                let command = suite.from_top();
+                let tested = run_suite(&runners, site, &command).await?;
+                if tested.found_no_test() {
+                    site.say(format!("`{command}` ran no test."));
+                } else if tested.passed() {
+                    site.say(format!("`{command}`: {}.", summary(&tested)));
+                    details.push(detail(&command, &tested));
+                } else {
+                    return Ok(Verdict::fail(detail(&command, &tested)));
+                }
             }
-            Ok(Verdict { passed: ran.succeeded() || has_none, detail })
+            Ok(if details.is_empty() {
+                site.skip("So nothing was checked.")
+            } else {
+                Verdict::pass(details.join("\n"))
+            })
         })
     }
 }
 
-/// What the project's own files say runs its tests. A `test` target that its authors wrote comes first.
-pub fn test_command(folder: &Path) -> Option<String> {
-    let has = |name: &str| folder.join(name).exists();
-    let text = |name: &str| {
-        let path = Some(folder.join(name)).filter(|path| path.is_file());
-        String::from_utf8_lossy(&path.and_then(|path| fs::read(path).ok()).unwrap_or_default()).into_owned()
+async fn run_suite(runners: &Runners, site: &mut Site, command: &str) -> Result<Tested, Fault> {
+    let order = Order {
+        command: command.to_owned(),
+        cwd: site.cwd.clone(),
+        root: site.root().to_owned(),
+        env: site.values.environment(),
+        timeout: site.timeout,
+        ..Order::default()
     };
-    let has_target = |name: &str| text(name).lines().any(|line| line.starts_with("test:"));
-    let package: Value = serde_json::from_str(text("package.json").trim_start_matches('\u{feff}')).unwrap_or_default();
-    let has_script = package["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"));
-    let known = [
-        (has_target("Makefile"), "make test"),
-        (has("Cargo.toml"), "cargo test"),
-        (has_script && has("pnpm-lock.yaml"), "CI=1 pnpm test"),
-        (has_script && has("yarn.lock"), "CI=1 yarn test"),
-        (has_script && (has("bun.lock") || has("bun.lockb")), "CI=1 bun run test"),
-        (has_script, "CI=1 npm test"),
-        (has("go.mod"), "go test ./..."),
-        (has("gradlew"), "./gradlew test"),
-        (has("pom.xml"), "mvn -q test"),
-        (has("mix.exs"), "mix test"),
-        (has(".rspec"), "bundle exec rspec"),
-    ];
-    known.iter().find(|(applies, _)| *applies).map(|(_, command)| (*command).to_owned()).or_else(|| {
-        let place = [".", "tests", "test"].into_iter().find(|place| has_python_tests(&folder.join(place)));
-        let settings = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
-        let uses_pytest = has("pytest.ini") || has("conftest.py") || settings.iter().any(|name| text(name).contains("pytest"));
-        let python = [".venv/bin/python", "venv/bin/python"].into_iter().find(|python| has(python)).unwrap_or("python3");
-        let pytest = format!("{python} -m pytest -q");
-        match place {
-            _ if uses_pytest => Some(pytest),
-            // pytest runs both kinds of test, and unittest is always there.
-            Some(place) => Some(format!(
-                "if {python} -c 'import pytest' 2>/dev/null; then {pytest}; else {python} -m unittest discover -s {place}; fi"
-            )),
-            None => None,
-        }
-    })
+    let tested = runners.run(&site.terminal, &site.policy, order).await?;
+    site.refused.extend(tested.ran.outcome.refused.iter().map(|refusal| refusal.path.clone()));
+    Ok(tested)
 }
 
-fn has_python_tests(folder: &Path) -> bool {
-    let mut names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    names.any(|name| name.to_str().is_some_and(|name| name.starts_with("test") && name.ends_with(".py")))
+fn summary(tested: &Tested) -> String {
+    if tested.report.is_empty() { "it exits 0, and names no single tests".to_owned() } else { tested.report.summary() }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn command_for(files: &[(&str, &str)]) -> Option<String> {
-        let folder = tempfile::tempdir().unwrap();
-        for (name, text) in files {
-            let path = folder.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        test_command(folder.path())
+fn detail(command: &str, tested: &Tested) -> String {
+    let mut detail = format!("{}\n[the command was `{command}`]", tested.ran.report());
+    if tested.found_no_runner() {
+        detail += "\nThe test runner could not start: install what it needs.";
+    } else if !tested.report.doubts.is_empty() {
+        detail += &format!("\nNot every test is accounted for: {}.", tested.report.doubts.join("; "));
     }
+    detail
+}
 
-    #[test]
-    fn the_test_command_comes_from_the_projects_own_files() {
-        let package = ("package.json", "\u{feff}{\"scripts\": {\"test\": \"vitest\"}}");
-        assert_eq!(command_for(&[("Cargo.toml", "")]).unwrap(), "cargo test");
-        assert_eq!(command_for(&[("Cargo.toml", ""), ("Makefile", "all:\r\ntest: all\r\n")]).unwrap(), "make test");
-        assert_eq!(command_for(&[package, ("pnpm-lock.yaml", "")]).unwrap(), "CI=1 pnpm test");
-        let python = [("pyproject.toml", "[tool.pytest.ini_options]"), (".venv/bin/python", "")];
-        assert_eq!(command_for(&python).unwrap(), ".venv/bin/python -m pytest -q");
-        assert!(command_for(&[("tests/test_a.py", "")]).unwrap().contains("unittest discover -s tests"));
-    }
+/// What the project's own files say runs all of its tests.
+pub fn test_command(root: &Path) -> Option<String> {
+    // A faulty adapter file is reported when the command is run.
+    Runners::load(root).as_ref().unwrap_or(Runners::built_in()).test_command(root)
+}
 
-    #[test]
-    fn a_project_without_tests_has_no_command() {
-        let placeholder = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
-        assert_eq!(command_for(&[]), None);
-        assert_eq!(command_for(&[("package.json", placeholder), ("Makefile", "all:\n")]), None);
-    }
+pub fn runner_settings(path: &Path, text: &str) -> Option<String> {
+    Runners::built_in().settings(path, text).filter(|_| hwcode_runners::is_manifest(path))
 }

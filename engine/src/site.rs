@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::machine::{Found, Remark};
-use crate::{Run, Values};
+use crate::{Run, Values, Verdict};
 
 const LARGEST_DOCUMENT: Most = Most(1_000_000, "shorten it");
 
@@ -73,6 +73,13 @@ impl Site {
     /// If the check passes, the person sees this line go by.
     pub fn say(&mut self, line: impl Into<String>) {
         self.found.said.push(line.into());
+    }
+
+    /// For a check with nothing to judge. The run goes on, and the person sees `why` in place of a tick.
+    pub fn skip(&mut self, why: &str) -> Verdict {
+        self.found.is_skipped = true;
+        self.say(why);
+        Verdict::pass(why)
     }
 
     /// If the check passes, the next gate shows this.

@@ -149,6 +149,9 @@ pub struct CheckResult {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Found {
+    /// The check had nothing to judge.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_skipped: bool,
     /// For templates.
     pub values: Map<String, Value>,
     /// For later checks.

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use hwcode_core::{Fault, excerpt, snapshot_fault};
+use hwcode_runners::Runners;
 use hwcode_snapshot::TreeId;
 
 use super::Drive;
 use super::files::name_of;
 use crate::machine::CheckResult;
-use crate::runner_settings;
 
 impl Drive<'_> {
     /// A failed check, if tests are frozen and the way to run them has changed where this phase may write.
@@ -16,14 +16,15 @@ impl Drive<'_> {
         let is_held = self.state().holds().any(|(_, held)| held.holds_runner());
         let Some(base) = self.run().watch.at_freeze.clone().filter(|_| is_held) else { return Ok(None) };
         let now = self.tree().await?;
+        let runners = Runners::load(self.root())?;
         let watch = &self.run().watch;
         for path in self.changes(&base, &now)?.into_iter().map(|change| change.path) {
-            if runner_settings(&path, "").is_none() || !watch.write.matches(&path) {
+            if runners.settings(&path, "").is_none() || !watch.write.matches(&path) {
                 continue;
             }
             let name = name_of(&path);
-            let (before, after) = (self.settings_in(&base, &path)?, self.settings_in(&now, &path)?);
-            let by_user = watch.excepted.get(&name).map(|tree| self.settings_in(tree, &path)).transpose()?;
+            let (before, after) = (self.settings_in(&runners, &base, &path)?, self.settings_in(&runners, &now, &path)?);
+            let by_user = watch.excepted.get(&name).map(|tree| self.settings_in(&runners, tree, &path)).transpose()?;
             if before != after && by_user != Some(after) {
                 let before = if before.is_empty() { "none".into() } else { excerpt(&before, 3_000) };
                 let detail = format!(
@@ -37,8 +38,8 @@ impl Drive<'_> {
         Ok(None)
     }
 
-    fn settings_in(&self, tree: &TreeId, path: &Path) -> Result<String, Fault> {
+    fn settings_in(&self, runners: &Runners, tree: &TreeId, path: &Path) -> Result<String, Fault> {
         let bytes = self.agent.store().read(tree, path).map_err(snapshot_fault)?.unwrap_or_default();
-        Ok(runner_settings(path, String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).unwrap_or_default())
+        Ok(runners.settings(path, String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).unwrap_or_default())
     }
 }

@@ -26,7 +26,6 @@ use hwcode_sandbox::Scope;
 use hwcode_snapshot::TreeId;
 use secrecy::SecretString;
 
-pub use self::checks::missing_runner;
 pub use self::extensions::tools_of_run;
 use self::finish::Finish;
 pub use self::person::Action;
