@@ -59,3 +59,35 @@ need_postgresql() {
     need postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb'
     PATH=$PATH:$(compgen -G '/usr/lib/postgresql/*/bin' | tail -1)
 }
+
+need_dotnet() {
+    from_conda dotnet dotnet-sdk=10.0.401
+    PATH=$tools/dotnet/lib/dotnet:$PATH
+}
+
+# as_user online|offline COMMAND...: as the user `dev`, who has no capabilities. Caches and virtual environments hold
+# absolute paths, so the user's folder is always /srv/dev. Whatever is left running ends with the namespaces.
+as_user() {
+    local network=()
+    [ "$1" = online ] || network=(--net)
+    unshare --map-root-user --mount --pid --mount-proc --kill-child "${network[@]}" sh -ec '
+        mount --bind "$1/srv" /srv
+        mount --bind "$1/passwd" /etc/passwd
+        [ "$2" = online ] || ip link set lo up
+        shift 2
+        unshare --map-user=1000 --map-group=1000 "$@" || exit' sh "$scratch" "$@"
+}
+
+# prepare_and_run SUITE...: runs it with --prepare and the network, and then without either.
+prepare_and_run() {
+    scratch=$(mktemp -d /var/tmp/hwcode-ecosystems.XXXXXX)
+    # Go's module cache is read-only.
+    trap 'chmod -R u+rwX "$scratch" && rm -rf "$scratch"' EXIT
+    mkdir "$scratch/srv"
+    # Java takes the home folder from here, and PostgreSQL the user's name.
+    echo 'dev:x:1000:1000::/srv/dev/home:/bin/bash' >"$scratch/passwd"
+    HWCODE=$(realpath "$HWCODE")
+    export HWCODE PREPARED=$cache/ecosystems
+    as_user online "$@" --prepare
+    as_user offline "$@"
+}

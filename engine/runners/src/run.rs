@@ -67,6 +67,18 @@ impl Tested {
 
 impl Runners {
     pub async fn run(&self, terminal: &Terminal, policy: &Policy, order: Order) -> Result<Tested, Fault> {
+        let tested = self.run_once(terminal, policy, order.clone()).await?;
+        let Report { runners, load_errors, .. } = &tested.report;
+        let is_explained = !load_errors.is_empty() || tested.report.with(Outcome::Failed).next().is_some();
+        let has_failed = matches!(tested.ran.outcome.exit, Exit::Code(1..));
+        // A script around the runner may hold a threshold of coverage that only the whole suite can meet.
+        if !order.only.is_empty() && !runners.is_empty() && has_failed && !is_explained {
+            return self.run_once(terminal, policy, Order { only: Vec::new(), ..order }).await;
+        }
+        Ok(tested)
+    }
+
+    async fn run_once(&self, terminal: &Terminal, policy: &Policy, order: Order) -> Result<Tested, Fault> {
         let unmade = |error| Fault::new("cannot make a folder for the tests' reports").cause(error);
         let mut policy = policy.clone();
         let folder = if policy.layer == Layer::Fresh {

@@ -86,11 +86,11 @@ class Reporter:
         if context is not None:
             parts = [context.msg, *(f"{key}={value}" for key, value in context.kwargs.items())]
             self.write(node, report.outcome, message, ", ".join(str(part) for part in parts if part) or "subtest")
+        decides = report.failed or (context is None and (report.skipped or report.when == "call"))
         if report.outcome == "rerun":
             self.outcomes.pop(node, None)
-        elif report.failed or (context is None and (report.skipped or report.when == "call")):
-            if self.outcomes.get(node, ("", ""))[0] != "failed":
-                self.outcomes[node] = (report.outcome, message)
+        elif decides and self.outcomes.get(node, ("", ""))[0] != "failed":
+            self.outcomes[node] = (report.outcome, message)
         # A worker that crashed sends one report, of no known stage.
         if report.when not in ("setup", "call") and node in self.outcomes:
             self.write(node, *self.outcomes.pop(node))
