@@ -25,15 +25,12 @@ phases:
         and a first commit. In an existing project, follow its conventions, and commit only when asked.
       - See it work: run it, or start its dev server in the background and request a page. If you have the `browser`
         tool, open each page that you changed, use it as the user would, and mend what its console reports.
-      - Add or update tests for what you change. The project's own test command must pass.
+      - Add or update tests for what you change. The project's own test command{% if inputs.test %}, `{{ inputs.test }}`,{% endif %} must pass.
       - In your summary, say what works now and how to try it.
       {% endif %}
     allow: &anything { write: ["**"], git: true }
     checks:
-      - must_pass: sh -c "$HWCODE_INPUT_TEST"
-        if: inputs.test
-      - project_tests:
-        if: not inputs.test
+      - project_tests: { command: "{{ inputs.test }}" }
     next:
       - { if: interactive, to: try }
       - { to: done }

@@ -113,9 +113,11 @@ PHPUNIT = Ecosystem(
     edits=('1a require_once __DIR__ . "/rules/bulk.php";', r"s|price \* \$count|& * percent($count) / 100|"),
 )
 
+MOCHA = javascript(dialects.MOCHA.sample, "mocha", "const test = it;")
+
 CHANGES = [
     UNITTEST,
-    javascript(dialects.MOCHA.sample, "mocha", "const test = it;"),
+    MOCHA,
     javascript(dialects.NODE.sample, "node", 'const test = require("node:test");'),
     replace(CARGO, sample=replace(CARGO.sample, name="nextest"), test="cargo nextest run"),
     replace(MAVEN, sample=GRADLE, test="./gradlew test"),

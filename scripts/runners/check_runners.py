@@ -10,6 +10,7 @@ from dialects import DIALECTS
 from flips import crash_is_no_proof, one_flip_is_found
 from programs import Case
 from public import PROJECTS, counts_agree
+from stories import STORIES
 from suite import BACKENDS, run
 from user import prepare
 
@@ -22,7 +23,9 @@ def cases(seeds: range) -> list[Case]:
     ]
     found += [Case(f"crash-{each.name}", each.sample, partial(crash_is_no_proof, each, seeds[0])) for each in DIALECTS]
     found += [Case(f"sdd-{each.sample.name}", each.sample, partial(make_and_verify, each)) for each in CHANGES]
-    return found + [Case(f"public-{each.name}", each.sample, partial(counts_agree, each)) for each in PROJECTS]
+    return (
+        found + STORIES + [Case(f"public-{each.name}", each.sample, partial(counts_agree, each)) for each in PROJECTS]
+    )
 
 
 def main() -> int:

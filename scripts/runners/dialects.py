@@ -215,8 +215,8 @@ GO = Dialect(
         "plain": "func Test_«name»(t *testing.T) { «before»; check(t, «condition») }\n",
         "skipped": "func Test_«name»(t *testing.T) { t.Skip() }\n",
         "subtests": "func Test_«name»(t *testing.T) {\n\tfor n := 1; n <= 3; n++ {\n"
-        '\t\tt.Run(fmt.Sprint("part ", n), func(t *testing.T) { t.Parallel(); «before»; check(t, n != 2 || «condition») })'
-        "\n\t}\n}\n",
+        '\t\tt.Run(fmt.Sprint("part ", n), func(t *testing.T) { t.Parallel(); «before»; '
+        "check(t, n != 2 || «condition») })\n\t}\n}\n",
     },
     # A panic would end the whole package, which is the other case.
     conditions=conditions("len(os.Args) < 0"),
@@ -321,7 +321,8 @@ RSPEC = Dialect(
     forms={
         "plain": "it(«title») { «before»; expect(«condition»).to be true }\n",
         "skipped": "xit(«title») { expect(«condition»).to be true }\n",
-        "parameters": '[1, 2, 3].each { |n| it(«title» + " with #{n}") { expect(n != 2 || «condition»).to be true } }\n',
+        "parameters": '[1, 2, 3].each { |n| it(«title» + " with #{n}") { '
+        "expect(n != 2 || «condition»).to be true } }\n",
     },
     conditions=conditions("nil.price"),
     noise=f"print({NOISE})",

@@ -12,6 +12,27 @@ from user import Sample, User
 GIT_HOST = os.environ.get("HWCODE_GIT_HOST", "https://github.com")
 VENV = "uv venv --python /usr/bin/python3; echo .venv >> .git/info/exclude; uv pip install"
 
+# In place of what Composer would write.
+AUTOLOAD = """<?php
+require "lib/Doctrine/Common/Lexer/AbstractLexer.php";
+foreach (glob("tests/Doctrine/Common/Lexer/*Lexer.php") as $file) require $file;
+"""
+# In place of Maven Central. The module of benchmarks needs libraries that Debian lacks.
+USE_DEBIANS_MAVEN_REPOSITORY = """
+mkdir ~/.m2; cp -rL /usr/share/maven-repo ~/.m2/repository
+echo '<settings><offline>true</offline></settings>' > ~/.m2/settings.xml
+sed -i /performancetest/d pom.xml
+cd com.eclipsesource.json
+plugins=$(for name in resources compiler surefire; do
+    version=$(ls ~/.m2/repository/org/apache/maven/plugins/maven-$name-plugin | sort -V | tail -1)
+    printf '<plugin><artifactId>maven-%s-plugin</artifactId><version>%s</version></plugin>' $name $version
+done)
+java='<maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target>'
+sed -i -e '/<build>/,/<.build>/d' -e '/<parent>/,/<.parent>/d' -e '/<properties>/,/<.properties>/d' -e /packaging/d \\
+    -e 's/>4.12</>4.x</; s/>1.10.19</>debian</' \\
+    -e "s|</project>|<properties>$java</properties><build><plugins>$plugins</plugins></build>&|" pom.xml
+"""
+
 
 @dataclass(frozen=True)
 class Project:
@@ -116,6 +137,20 @@ PROJECTS = [
         "rspec",
         r"(\d+) examples",
         is_detected=False,
+    ),
+    Project(
+        "doctrine/lexer",
+        "c268e882d4dbdd85e36e4ad69e02dc284f89d229",
+        f"mkdir vendor; echo '{AUTOLOAD}' > vendor/autoload.php",
+        "phpunit",
+        r"(?:OK \(|Tests: )(\d+)",
+    ),
+    Project(
+        "ralfstx/minimal-json",
+        "c091e6985620da04d5abcd902aafb6c9583c48ea",
+        USE_DEBIANS_MAVEN_REPOSITORY,
+        "mvn -o test",
+        r"(?m)Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: \d+$",
     ),
 ]
 

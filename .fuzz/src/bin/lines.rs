@@ -7,8 +7,6 @@
 mod dotenv;
 #[path = "../../../agent/core/src/tools/matching.rs"]
 mod matching;
-#[path = "../../../engine/proof/src/report.rs"]
-mod report;
 #[path = "../../../engine/proof/src/regions/rust.rs"]
 mod rust;
 #[path = "../../../knowledge/src/terms.rs"]
@@ -27,24 +25,24 @@ mod value {
     }
 }
 
-use hwcode_fuzz::{chunks, pattern, target};
-use report::{Reader, Tests};
+use hwcode_fuzz::{pattern, target};
+use hwcode_runners::{Found, Report, Runners};
 use times::Times;
 
 target!(check);
 
 fn check(input: &[u8]) {
     let text = &*String::from_utf8_lossy(input);
-    let (mut whole, mut piecemeal) = (Reader::default(), Reader::default());
-    whole.push(input);
-    chunks(input).for_each(|chunk| piecemeal.push(chunk));
-    assert_eq!(whole.finish(), piecemeal.finish());
-    Tests::from_junit(text);
+    for report in Runners::built_in().read_with_each(text).chain([Report::from_tap(text)]) {
+        for id in report.tests.keys().take(3).filter(|id| id.name.trim() == id.name) {
+            assert_ne!(report.find(&id.name, &[]), Found::Missing);
+        }
+    }
 
     assert!(rust::production(text).len() <= text.len());
     rust::with_tests_of(text, text);
     for name in ["package.json", "pyproject.toml"] {
-        hwcode_engine::runner_settings(name.as_ref(), text);
+        Runners::built_in().settings(name.as_ref(), text);
     }
 
     assert!(dotenv::parse(text).iter().all(|(name, _)| !name.is_empty()));

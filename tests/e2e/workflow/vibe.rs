@@ -48,9 +48,46 @@ fn a_round_ends_only_when_the_projects_own_tests_pass() {
 }
 
 #[test]
-fn the_person_is_told_when_no_test_was_run() {
-    let project = Project::new();
-    let _model = project.model([finish("Done.")]);
+fn where_no_test_ran_there_is_no_tick() {
+    let cases = [
+        (Project::new(), "", "no test command, so nothing was run"),
+        (Project::new().with("tests/__init__.py", ""), "", "ran no test"),
+        (Project::new(), "--input 'test=python3 -m unittest'", "`python3 -m unittest` ran no test"),
+    ];
+    for (project, options, words) in cases {
+        let _model = project.model([finish("Done.")]);
 
-    project.hwcode("run vibe 'A page'").succeeds().stderr.has("no test command, so nothing was run");
+        project.hwcode(&format!("run vibe 'A page' {options}")).succeeds().stderr.has(words).lacks("check passed");
+
+        assert_eq!(project.logged("run.checked")[0]["results"], json!([]));
+    }
+}
+
+#[test]
+fn each_part_of_a_monorepo_has_its_tests_run() {
+    let project = Project::new()
+        .with("api/src/__init__.py", "")
+        .with("api/src/cart.py", BUGGY)
+        .with("api/tests/__init__.py", "")
+        .with("api/tests/test_total.py", NEW_TEST)
+        .with("my web/Makefile", "test:\n\t@grep -q hello page.txt && echo 'ok 1 - greets'\n");
+    let fixes = [edit("api/src/cart.py", "[1:]", ""), write("my web/page.txt", "hello")];
+    let model = project.model([finish("Done.")].into_iter().chain(fixes.map(|fix| fix.and(finish("Fixed.")))));
+
+    let outcome = project.hwcode("run vibe 'Tidy the cart'").succeeds();
+
+    model.requests()[1].prompt().has("2 != 3");
+    model.requests()[2].prompt().has("page.txt: No such file");
+    outcome.stderr.has("cd './api'").has("make test; })`: 1 passed.").has("check passed");
+}
+
+#[test]
+fn a_process_that_ends_well_before_its_last_test_does_not_pass() {
+    let quits = "import os, unittest\nclass A(unittest.TestCase):\n    def test_quits(self): os._exit(0)\n";
+    let project = shop(Account::Own).with("tests/test_a.py", quits);
+    let model = project.model([finish("Done."), shell("rm tests/test_a.py").and(finish("Mended."))]);
+
+    project.hwcode("run vibe 'Tidy the cart'").succeeds();
+
+    model.requests()[1].prompt().has("did not finish").has("gave no result for 1 test");
 }

@@ -16,7 +16,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::adapter::Adapter;
-use crate::{LoadError, Outcome, Report, TestId, TestResult};
+use crate::{LoadError, Outcome, Report, Runners, TestId, TestResult};
 
 const LONGEST_MESSAGE: usize = 2_000;
 /// Reports go into the log, so after this many failures a message is cut to about a line.
@@ -178,6 +178,13 @@ impl<'a> Merger<'a> {
         if !self.report.runners.iter().any(|known| known == runner) {
             self.report.runners.push(runner.to_owned());
         }
+    }
+}
+
+impl Runners {
+    /// What each adapter would make of this report. For fuzzing.
+    pub fn read_with_each<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Report> {
+        self.adapters().map(move |adapter| Report::of(&adapter.name, adapter.format.read(adapter, text)))
     }
 }
 
