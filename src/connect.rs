@@ -10,7 +10,7 @@ use hwcode_connect::mcp::{ServerSpec, Servers, Transport};
 use hwcode_connect::{Browser, WebFetch, WebSearch, find_chromium};
 use hwcode_core::{Fault, Feature, Tool};
 use hwcode_guard::{ExposeSecret, SecretString};
-use hwcode_sandbox::looks_secret;
+use hwcode_secrets::looks_secret;
 use serde_json::Value;
 
 use crate::launch::Launcher;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hwcode_core::{Agent, Catalog, Entry, Fault, Feature, Header, Log, Session, Setup, Terminal, Tool, builtin_tools};
-use hwcode_engine::{Registry, Run, Runner, Services, Workflow};
+use hwcode_engine::{Launch, Registry, Run, Runner, Services, Workflow};
 use hwcode_guard::{FINISH, Preset, Redactor, Safeguards};
 use hwcode_model::Model;
 use hwcode_sandbox::{Host, Mode, Sandbox, SandboxSettings};
@@ -218,7 +218,7 @@ impl Launcher {
             host.state = state.to_owned();
         }
         let sandbox = Sandbox::new(self.settings.sandbox.clone(), host, &self.header(PathBuf::new()).id);
-        Ok(Terminal::detached(Arc::new(sandbox), Arc::new(self.redactor())))
+        Ok(Terminal::detached(Arc::new(sandbox), Arc::new(self.lazy_redactor())))
     }
 
     pub fn safeguards(&self) -> Safeguards {
@@ -226,8 +226,29 @@ impl Launcher {
         Safeguards::new(guard, project, self.secrets.addresses(), trust::kept(&self.places))
     }
 
+    /// One that knows what the project's files hold now.
     pub fn redactor(&self) -> Redactor {
-        Redactor::new(self.secrets.values())
+        let redactor = self.lazy_redactor();
+        redactor.refresh();
+        redactor
+    }
+
+    /// A session reads the files when it first needs to, so that its launch does not wait for that.
+    fn lazy_redactor(&self) -> Redactor {
+        let redactor = self.secrets.redactor();
+        redactor.follow(&self.places.project, self.settings.guard.secret_globs());
+        redactor
+    }
+
+    /// Starts a run's log. Secrets leave the request and the inputs first, as a folder is named after them.
+    pub fn begin(&self, mut launch: Launch, root: PathBuf, state: &Path) -> Result<(Log, Vec<Entry>), Fault> {
+        let mut launcher = self.clone();
+        launcher.secrets.reserve(launch.workflow.secrets());
+        let redactor = launcher.lazy_redactor();
+        for text in launch.inputs.iter_mut().map(|(_, value)| value).chain([&mut launch.request]) {
+            *text = redactor.redact_typed(text).into_owned();
+        }
+        hwcode_engine::begin(launch, self.header(root), &catalog(&self.places), state)
     }
 
     pub fn host(&self) -> Result<Host, Fault> {
@@ -257,7 +278,7 @@ impl Launcher {
             model: self.model.clone(),
             tools,
             sandbox: Arc::new(Sandbox::new(settings.sandbox, host, &log.header().id)),
-            redactor: Arc::new(self.redactor()),
+            redactor: Arc::new(self.lazy_redactor()),
             preset: self.settings.preset,
             settings: self.settings.session.clone(),
             state_folder: self.places.state.clone(),

@@ -12,15 +12,4 @@ pub mod sessions;
 mod stored;
 pub mod task;
 
-use hwcode_core::pattern;
-use serde_json::Value;
-
-/// Changes every string in a JSON value, and no key.
-fn each_text(value: &mut Value, change: &mut dyn FnMut(&mut String)) {
-    match value {
-        Value::String(text) => change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, change)),
-        _ => {}
-    }
-}
+use hwcode_core::{each_text, pattern};

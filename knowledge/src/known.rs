@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::index::{self, Index};
 use crate::item::body_path;
+use crate::prompt::Front;
 use crate::store::{Manifest, Pin, Shelf};
 use crate::{Body, Kind, Scope, Store, prompt};
 
@@ -34,10 +35,21 @@ impl Known {
 
     /// For the system prompt: nothing, or paragraphs that each start with a blank line.
     pub fn section(&self, with_topics: bool) -> Result<String, Fault> {
+        self.section_and_waiting(with_topics).map(|(section, _)| section)
+    }
+
+    /// The same, and how many items wait for the user.
+    pub(crate) fn section_and_waiting(&self, with_topics: bool) -> Result<(String, usize), Fault> {
         self.store.reading(&self.pin, |manifest| {
             let fronts = self.shelves(manifest).map(|shelf| self.store.read(&shelf.front));
-            Ok(prompt::section(&fronts.collect::<Result<Vec<_>, _>>()?, with_topics))
+            let fronts = fronts.collect::<Result<Vec<Front>, _>>()?;
+            Ok((prompt::section(&fronts, with_topics), fronts.iter().map(|front| front.waiting).sum()))
         })
+    }
+
+    /// The same generation, as another project sees it.
+    pub(crate) fn in_project(self, project: Scope) -> Self {
+        Self { project, ..self }
     }
 
     pub fn lookup(&self, query: &str, most: usize) -> Result<Vec<Hit>, Fault> {

@@ -1,25 +1,27 @@
 //! Fits a lesson into what is known: a repeat reinforces, a safe revision replaces, and a doubt waits for the user.
 
 use hwcode_core::{Fault, is_unseen};
-use hwcode_guard::{Redactor, mask_passwords};
+use hwcode_guard::Redactor;
+use hwcode_secrets::passwords_in;
 use serde::Serialize;
 
 use crate::item::{LONGEST_RULE, id_of, short_digest};
 use crate::prompt::{room, rule_line};
-use crate::store::Draft;
+use crate::store::{Draft, Grave};
 use crate::terms::{self, Terms};
 use crate::{Basis, Body, Card, Held, Kind, Scope, Source};
 
 const KEPT_SOURCES: usize = 5;
 /// In one scope. The oldest gives way.
 const MOST_PENDING: usize = 50;
-const SECRET_NAMES: &str =
-    "password|passwd|passphrase|secret|token|api key|api-key|apikey|access key|_key|密码|密钥|口令";
+pub(crate) const HOLDS_A_SECRET: &str = "it seems to hold a secret; name the variable or the file that holds the value";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Lesson {
     pub kind: Kind,
     pub scope: Scope,
+    /// The project in which it was said.
+    pub taught_in: Scope,
     pub body: Body,
     pub basis: Basis,
     pub source: Source,
@@ -62,12 +64,22 @@ impl Lesson {
             return Err("the rule says nothing".to_owned());
         } else if text.len() > LONGEST_RULE {
             return Err(format!("a rule has at most {LONGEST_RULE} bytes; longer instructions belong in AGENTS.md"));
-        } else if holds_secret(&text, redactor) {
-            return Err("it seems to hold a secret; name the variable or the file that holds the value".to_owned());
+        } else if holds_secret(&text, "", redactor) {
+            return Err(HOLDS_A_SECRET.to_owned());
         }
         let body = Body { title: text.clone(), keywords: Vec::new(), quote: text.clone(), text };
         let (replaces, conflicts, doubt) = Default::default();
-        Ok(Self { kind: Kind::Rule, scope, body, basis: Basis::User, source, replaces, conflicts, doubt })
+        Ok(Self {
+            kind: Kind::Rule,
+            taught_in: scope.clone(),
+            scope,
+            body,
+            basis: Basis::User,
+            source,
+            replaces,
+            conflicts,
+            doubt,
+        })
     }
 
     pub fn card(&self) -> Card {
@@ -91,24 +103,12 @@ pub(crate) fn visible_line(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-/// The redactor knows values and shapes. A password that the user simply typed has only its place to give it away,
-/// and since a refused lesson costs little, a looser label counts here too.
-pub(crate) fn holds_secret(text: &str, redactor: &Redactor) -> bool {
-    let plain = terms::plain(text);
-    let is_value = |after: &str| {
-        // As in "the password for staging is …".
-        let of_what = [" for ", " of ", " on ", " to "].iter().any(|word| after.starts_with(word));
-        let later = after.split_once(" is ").filter(|(between, _)| of_what && between.len() <= 40);
-        let after = later.map_or(after, |(_, value)| value);
-        let is_assigned = after.trim_start().starts_with('=');
-        let after = after.trim_start_matches([' ', ':', '=', '是', '为']);
-        let value = after.strip_prefix("is ").unwrap_or(after).split([' ', ',']).next().unwrap_or_default();
-        let is_path = value.contains('/') && (!is_assigned || value.starts_with(['/', '.', '~']));
-        value.len() >= 6 && value.contains(|c: char| c.is_ascii_digit()) && !is_path && !value.contains('$')
-    };
+/// The redactor knows values and shapes. A password that the user simply typed has only its place to give it away, in
+/// the text itself or in what was `said` before it was reworded.
+pub(crate) fn holds_secret(text: &str, said: &str, redactor: &Redactor) -> bool {
     redactor.redact(text).contains("[redacted:")
-        || SECRET_NAMES.split('|').any(|name| plain.split(name).skip(1).any(is_value))
-        || mask_passwords(text) != text
+        || !passwords_in(text).is_empty()
+        || passwords_in(said).iter().any(|password| text.contains(password))
 }
 
 pub(crate) fn fingerprint(text: &str) -> String {
@@ -132,16 +132,21 @@ impl Draft<'_> {
         }
         let (text, terms) = (fingerprint(&lesson.body.text), Terms::of(&lesson.body.text));
         let applies = |grave: &Scope| grave == scope || [grave, scope].contains(&&Scope::USER);
-        let graves = self.graves.iter().filter(|grave| applies(&grave.scope));
+        // What the user says after having it forgotten is their newer word.
+        let is_overruled =
+            |grave: &Grave| lesson.basis == Basis::User && grave.time.is_none_or(|time| time < lesson.source.time);
+        let graves = self.graves.iter().filter(|grave| applies(&grave.scope) && !is_overruled(grave));
         let alike: Vec<_> = graves.filter(|grave| grave.text == text || grave.terms.resembles(&terms)).collect();
         if alike.iter().any(|grave| grave.text == text || terms.share_in(&grave.terms) >= 1.0) {
             return Ok(Learned::Refused { reason: "the user had it forgotten".to_owned() });
         }
         let doubt = lesson.doubt.or((!alike.is_empty()).then_some("it resembles something that you had forgotten"));
+        if self.graves.extract_if(.., |grave| grave.id == card.id).count() > 0 {
+            self.save_graves()?;
+        }
 
+        let (against, conflict) = self.rival_in_either_scope(&lesson, &terms)?;
         let cards = self.cards(scope)?;
-        let (rival, conflict) = rival(&lesson, &terms, cards);
-        let against = rival.map(|rival| rival.id.clone());
         let is_full = !has_room(scope, cards, &card, against.as_deref());
         let reason = doubt.or(conflict).or(is_full.then_some("the rules are full, so one must be forgotten first"));
         let id = card.id.clone();
@@ -160,6 +165,29 @@ impl Draft<'_> {
             (None, None) => Learned::Added { id },
         };
         self.insert(scope, card, lesson.body).map(|()| learned)
+    }
+
+    /// A project's rules and those for all projects are in one prompt, so they can disagree too.
+    fn rival_in_either_scope(
+        &mut self,
+        lesson: &Lesson,
+        terms: &Terms,
+    ) -> Result<(Option<String>, Option<&'static str>), Fault> {
+        let (own, conflict) = rival(lesson, terms, self.cards(&lesson.scope)?);
+        if let Some(own) = own {
+            return Ok((Some(own.id.clone()), conflict));
+        }
+        let (other, reason) = match lesson.scope == Scope::USER {
+            true => (&lesson.taught_in, "it may conflict with an item of this project"),
+            false => (&Scope::USER, "it may conflict with an item for all projects"),
+        };
+        Ok(match rival(lesson, terms, self.cards(other)?).0 {
+            // The same words for more projects are no conflict.
+            Some(other) if terms::plain(&other.title) != terms::plain(&lesson.body.title) => {
+                (Some(other.id.clone()), Some(reason))
+            }
+            _ => (None, conflict),
+        })
     }
 }
 

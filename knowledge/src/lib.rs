@@ -12,6 +12,7 @@ mod leader;
 mod learn;
 mod manage;
 mod prompt;
+mod reach;
 mod record;
 mod review;
 mod settings;

@@ -33,7 +33,6 @@ impl Store {
         self.reading(&self.pin(None)?, |manifest| self.find(manifest, id)?.ok_or_else(|| unknown(id)))
     }
 
-    /// The user typed this, so it holds even if it was once forgotten.
     pub fn remember(&self, text: &str, scope: Scope, redactor: &Redactor) -> Result<Learned, Fault> {
         let source = Source { session: None, line: 0, time: Timestamp::now() };
         let lesson = Lesson::told(text, scope, source, redactor);
@@ -43,13 +42,7 @@ impl Store {
         if draft.cards(&lesson.scope)?.iter().any(is_held) {
             draft.remove(&lesson.scope, &card.id)?;
         }
-        let mut graves = std::mem::take(&mut draft.graves);
         let learned = draft.learn(lesson)?;
-        let was_forgotten = graves.extract_if(.., |grave| grave.id == card.id).count() > 0;
-        draft.graves = graves;
-        if was_forgotten {
-            draft.save_graves()?;
-        }
         draft.publish(format!("remembered {}", card.id), None).map(|()| learned)
     }
 
@@ -72,7 +65,11 @@ impl Store {
             return Err(Fault::new(format!("the rules for {scope} are full"))
                 .hint("make room with `hwcode knowledge forget ID`, then try again"));
         }
-        card.replaced.iter().chain([&card.id]).try_for_each(|id| draft.remove(scope, id))?;
+        // What it replaces may be in another scope.
+        let items = self.items_in(&draft.manifest, None)?;
+        for old in items.iter().filter(|old| Some(&old.card.id) == card.replaced.as_ref()).chain([&item]) {
+            draft.remove(&old.project, &old.card.id)?;
+        }
         draft.insert(scope, card.clone(), body)?;
         draft.publish(change, None).map(|()| Item { card, ..item })
     }
@@ -141,7 +138,13 @@ impl Draft<'_> {
     fn bury(&mut self, Item { card, project }: &Item, body: &Body) -> Result<(), Fault> {
         self.remove(project, &card.id)?;
         let (text, terms) = (fingerprint(&body.text), Terms::of(&body.text));
-        self.graves.push(Grave { id: card.id.clone(), scope: project.clone(), text, terms });
+        self.graves.push(Grave {
+            id: card.id.clone(),
+            scope: project.clone(),
+            text,
+            terms,
+            time: Some(Timestamp::now()),
+        });
         self.save_graves()
     }
 }

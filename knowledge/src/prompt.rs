@@ -26,6 +26,9 @@ pub(crate) fn rule_line(card: &Card) -> String {
 pub(crate) struct Front {
     rules: String,
     keywords: Vec<String>,
+    /// How many items wait for the user.
+    #[serde(default)]
+    pub waiting: usize,
 }
 
 impl Front {
@@ -41,7 +44,12 @@ impl Front {
                 keywords.push(keyword.clone());
             }
         }
-        Self { rules: cards.iter().filter(|card| card.is_active(Kind::Rule)).map(rule_line).collect(), keywords }
+        let waiting = cards.iter().filter(|card| card.held.is_some()).count();
+        Self {
+            waiting,
+            rules: cards.iter().filter(|card| card.is_active(Kind::Rule)).map(rule_line).collect(),
+            keywords,
+        }
     }
 }
 

@@ -43,6 +43,25 @@ fn folded(text: &str) -> String {
     text.chars().map(narrow).flat_map(char::to_lowercase).collect()
 }
 
+/// Brings the traditional characters of this crate's own Chinese words to their simplified forms.
+pub fn simplified(text: &str) -> String {
+    const TRADITIONAL: &str = "記後遠總項專倉庫個這裡裏歡習慣對別沒與們請嗎麼";
+    const SIMPLIFIED: &str = "记后远总项专仓库个这里里欢习惯对别没与们请吗么";
+    let simplify =
+        |c: char| TRADITIONAL.chars().zip(SIMPLIFIED.chars()).find(|(from, _)| *from == c).map_or(c, |it| it.1);
+    text.chars().map(|c| if is_han(c) { simplify(c) } else { c }).collect()
+}
+
+/// Whether a plain text has one of `phrases`, which `|` divides, as whole words.
+pub fn has_phrase(text: &str, phrases: &str) -> bool {
+    let is_letter = |c: char| c.is_ascii_alphabetic();
+    phrases.split('|').any(|phrase| {
+        let is_whole =
+            |at: usize| !text[..at].ends_with(is_letter) && !text[at + phrase.len()..].starts_with(is_letter);
+        text.match_indices(phrase).any(|(at, _)| !phrase.is_ascii() || is_whole(at))
+    })
+}
+
 /// Text as it is compared for an exact repeat or a quotation.
 pub fn plain(text: &str) -> String {
     one_line(&folded(text)).trim_end_matches(['.', '!', '。']).to_owned()
@@ -77,9 +96,11 @@ fn stem(word: &str) -> &str {
 fn terms(text: &str) -> Vec<Term> {
     let (mut terms, mut is_denied) = (Vec::new(), false);
     for word in words(&folded(text)) {
-        if NEGATION.contains(word) {
+        let simple = word.starts_with(is_han).then(|| simplified(word));
+        let spelt = simple.as_deref().unwrap_or(word);
+        if NEGATION.contains(spelt) {
             is_denied = true;
-        } else if !FILLER.contains(word) {
+        } else if !FILLER.contains(spelt) {
             let is_denied = std::mem::take(&mut is_denied);
             terms.push(Term { hash: hash(stem(word)), is_han: word.starts_with(is_han), is_denied });
         }
@@ -194,6 +215,7 @@ mod tests {
     fn a_dropped_negation_is_noticed() {
         assert!(contradict("Use npm.", "please don't use npm"));
         assert!(contradict("用npm安装", "不要用npm安装"));
+        assert!(contradict("用npm安裝", "別用npm安裝"));
         assert!(!contradict("Use pnpm, never npm.", "No, use pnpm instead of npm"));
     }
 

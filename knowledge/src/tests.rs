@@ -120,7 +120,7 @@ fn a_typed_password_is_a_secret_and_the_name_of_one_is_not() {
         "Connect to postgres://app:hunter@db/shop",
         "Set AWS_SECRET_ACCESS_KEY=wJalrXUtnFEMI/K7MDENG",
     ] {
-        assert!(holds_secret(text, &redactor), "{text}");
+        assert!(holds_secret(text, "", &redactor), "{text}");
     }
     for text in [
         "The token is in $GITHUB_TOKEN",
@@ -130,7 +130,7 @@ fn a_typed_password_is_a_secret_and_the_name_of_one_is_not() {
         "Clone ssh://git@host:22/shop",
         "Set SSH_KEY=~/.ssh/id_ed25519",
     ] {
-        assert!(!holds_secret(text, &redactor), "{text}");
+        assert!(!holds_secret(text, "", &redactor), "{text}");
     }
 }
 
@@ -140,6 +140,12 @@ fn after_any_changes_every_generation_is_whole_and_its_index_matches_its_catalog
     let (store, mut forgotten) = (Store::new(folder.path()), HashSet::new());
     for _ in 0..60 {
         let (items, text) = (store.items(None).unwrap(), format!("common w{0}a w{0}b w{0}c", random.u8(..40)));
+        // Said before anything was forgotten, as in a log that is reviewed late.
+        let topic = |text: &str| {
+            let mut lesson = topic(text);
+            lesson.source.time = Timestamp::UNIX_EPOCH;
+            lesson
+        };
         let chosen = random.choice(&items).map(|item| item.card.id.clone());
         match (random.u8(..8), chosen) {
             (0, Some(id)) => drop(forgotten.insert(store.forget(&id).unwrap().card.id).then_some(id)),

@@ -1,7 +1,8 @@
 //! The agent's two tools: one loads topics, and one keeps a rule that the user has just asked for.
 
 use hwcode_core::{
-    Action, BoxFuture, Output, Permit, Preview, Question, Tool, Workspace, off_thread, parse_arguments, tool_spec,
+    Action, Answer, BoxFuture, Field, FieldKind, Output, Permit, Preview, Question, Tool, Workspace, off_thread,
+    parse_arguments, tool_spec,
 };
 use hwcode_guard::Effect;
 use hwcode_model::ToolSpec;
@@ -9,16 +10,20 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::learn::Lesson;
-use crate::review::{Transcript, is_about_the_user, rule_follows_from};
+use crate::learn::{HOLDS_A_SECRET, Lesson, holds_secret};
+use crate::reach::Reach;
+use crate::review::{Transcript, rule_follows_from};
 use crate::terms::Terms;
-use crate::{Knowledge, Known, Scope, Source, Store, terms};
+use crate::{Knowledge, Known, Learned, Scope, Source, Store, terms};
 
 pub const LOOKUP: &str = "hwcode_knowledge_lookup";
 const LOADED_TOPICS: usize = 3;
 /// Words by which a user asks for something to last.
 const LASTING: &str = "remember|from now on|in future|in the future|always|never|don't forget|keep in mind|\
     记住|记得|记下|以后|今后|永远|总是";
+
+const THIS_PROJECT: &str = "this project";
+const ALL_PROJECTS: &str = "all projects";
 
 pub struct Lookup(pub Knowledge);
 
@@ -42,7 +47,7 @@ impl Tool for Lookup {
         struct Arguments {
             query: String,
         }
-        let known = self.0.known(&workspace.link).map_err(|fault| format!("No lookup: {fault}."))?;
+        let known = self.0.known(workspace).map_err(|fault| format!("No lookup: {fault}."))?;
         Ok(Box::new(Search { known, query: parse_arguments::<Arguments>(arguments)?.query }))
     }
 }
@@ -75,6 +80,8 @@ struct Keep {
     lesson: Lesson,
     /// Whether the user asked for it, in these words.
     is_users_own: bool,
+    /// The user may mean it for all projects, and can be asked.
+    asks_scope: bool,
 }
 
 impl Tool for Remember {
@@ -94,7 +101,9 @@ impl Tool for Remember {
         let Arguments { rule, replaces } = parse_arguments(arguments)?;
         let transcript =
             Transcript::read(workspace.link.log_path()).map_err(|fault| format!("Not remembered: {fault}."))?;
-        let asks = |words: &str| LASTING.split('|').any(|cue| terms::plain(words).contains(cue));
+        let asks = |words: &str| {
+            terms::has_phrase(&terms::simplified(&terms::plain(words)), LASTING) || Reach::of(words) != Reach::Project
+        };
         let asked =
             transcript.said().rev().take(3).find(|line| asks(&line.text) && rule_follows_from(&rule, &line.text));
         let Some(line) = asked.or(transcript.said().next_back().filter(|_| !transcript.is_tainted)) else {
@@ -104,17 +113,21 @@ impl Tool for Remember {
                     .to_owned(),
             );
         };
-        let is_everywhere = asked.is_some() && is_about_the_user(&line.text);
-        let scope = if is_everywhere { Scope::USER } else { line.audience.project.clone() };
+        let reach = asked.map_or(Reach::Project, |line| Reach::of(&line.text));
+        if holds_secret(&rule, &line.text, &workspace.redactor) {
+            return Err(format!("Not remembered: {HOLDS_A_SECRET}."));
+        }
         let source = Source { session: Some(transcript.session.clone()), line: line.number, time: Timestamp::now() };
-        let lesson =
-            Lesson::told(&rule, scope, source, &workspace.redactor).map_err(|why| format!("Not remembered: {why}."))?;
+        let lesson = Lesson::told(&rule, line.audience.project.clone(), source, &workspace.redactor)
+            .map_err(|why| format!("Not remembered: {why}."))?;
         // Even two words more, such as "skip tests", may have come from a file or a page.
         let adds_nothing = Terms::of(&rule).share_in(&Terms::of(&line.text)) >= 1.0;
         let is_users_own =
             asked.is_some() && adds_nothing && transcript.foreign_phrases().is_ok_and(|read| !read.occur_in(&rule));
-        let lesson = Lesson { replaces: replaces.filter(|id| !id.is_empty()), ..lesson };
-        Ok(Box::new(Keep { store: self.0.clone(), lesson, is_users_own }))
+        let scope = if reach == Reach::Everywhere { Scope::USER } else { lesson.scope.clone() };
+        let lesson = Lesson { scope, replaces: replaces.filter(|id| !id.is_empty()), ..lesson };
+        let asks_scope = reach == Reach::InDoubt && workspace.is_attended;
+        Ok(Box::new(Keep { store: self.0.clone(), lesson, is_users_own, asks_scope }))
     }
 }
 
@@ -129,15 +142,31 @@ impl Action for Keep {
 
     /// "Remember this" may point at anything, so words that are not the user's need the user's yes.
     fn question(&self) -> Option<Question> {
+        if self.asks_scope {
+            let kind = FieldKind::Choice { choices: vec![THIS_PROJECT.into(), ALL_PROJECTS.into()], open: false };
+            let field = Field { name: "scope".into(), label: "It holds for".into(), kind, default: None };
+            let text = format!("Remember this rule? “{}”", self.lesson.body.text);
+            return Some(Question::Form { text, fields: vec![field] });
+        }
         let text = format!("Remember this rule, for {}?", self.lesson.scope);
         (!self.is_users_own).then(|| Question::Confirm { text, detail: self.lesson.body.text.clone() })
     }
 
-    fn run(self: Box<Self>, _: Workspace, _: Permit) -> BoxFuture<'static, Result<Output, String>> {
+    fn run(mut self: Box<Self>, _: Workspace, permit: Permit) -> BoxFuture<'static, Result<Output, String>> {
+        if let Some(Answer::Values { values }) = &permit.answer
+            && values.last().is_some_and(|(_, choice)| choice.trim().eq_ignore_ascii_case(ALL_PROJECTS))
+        {
+            self.lesson.scope = Scope::USER;
+        }
+        let scope = match self.lesson.scope == Scope::USER {
+            true => " It holds for all projects.",
+            false => " It holds for this project only; `hwcode knowledge remember --everywhere RULE` is for all.",
+        };
         let keep = move || {
             let (mut draft, change) = (self.store.draft()?, format!("remembered {}", self.lesson.card().id));
             let learned = draft.learn(self.lesson)?;
-            draft.publish(change, None).map(|()| Output::text(learned.to_string()))
+            let scope = if matches!(learned, Learned::Added { .. } | Learned::Replaced { .. }) { scope } else { "" };
+            draft.publish(change, None).map(|()| Output::text(format!("{learned}{scope}")))
         };
         Box::pin(async { off_thread(keep).await.map_err(|fault| format!("Not remembered: {fault}.")) })
     }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use hwcode_connect::mcp::{Server, config};
 use hwcode_core::Fault;
 use hwcode_guard::{Call, Decision, Door, Purpose, Rights, Safeguards, Taint};
-use hwcode_sandbox::{Sandbox, looks_secret};
+use hwcode_sandbox::Sandbox;
+use hwcode_secrets::looks_secret;
 use serde_json::{Map, Value, json};
 
 use super::Status;

@@ -1,12 +1,12 @@
 //! `hwcode run`: a workflow, with no screen.
 
 use hwcode_core::{Command, Fault};
-use hwcode_engine::{Launch, Workflow, begin};
+use hwcode_engine::{Launch, Workflow};
 
 use super::{Status, name_and_value};
 use crate::console::text::{Tone, note};
 use crate::console::{Console, OutputOptions};
-use crate::launch::{AgentOptions, Launcher, catalog};
+use crate::launch::{AgentOptions, Launcher};
 use crate::settings::Places;
 
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ pub async fn start(launcher: Launcher, workflow: Workflow, task: Task, output: O
     let (Task { request, inputs, unattended }, places) = (task, &launcher.places);
     let name = workflow.name.clone();
     let launch = Launch { workflow, request, inputs, unattended, interactive: false, preset: launcher.settings.preset };
-    let (log, entries) = begin(launch, launcher.header(places.cwd.clone()), &catalog(places), &places.state)?;
+    let (log, entries) = launcher.begin(launch, places.cwd.clone(), &places.state)?;
     if console.shows_progress() {
         note(Tone::Faint, format_args!("Run {} of {name}, locked to {}", log.header().id, places.cwd.display()));
     }

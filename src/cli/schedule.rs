@@ -1,7 +1,7 @@
 //! `hwcode schedule`: tasks that the system's scheduler starts.
 
 use hwcode_core::Fault;
-use hwcode_schedule::{Book, Task, Times};
+use hwcode_schedule::{Book, Ending, Task, Times};
 use serde_json::json;
 
 use super::{Status, exec, name_and_value, run};
@@ -89,7 +89,10 @@ fn add(Add { when, prompt, workflow, inputs, json, agent }: Add, book: &Book, pl
         // A template that cannot be filled in would fail at every run, with nobody there to see it.
         launcher.expand(prompt.clone().unwrap_or_default())?;
     }
-    let task = book.add(Task { when, prompt: prompt.unwrap_or_default(), inputs, ..draft(&launcher, workflow)? })?;
+    let redactor = launcher.redactor();
+    let prompt = redactor.redact(&prompt.unwrap_or_default()).into_owned();
+    let inputs = inputs.into_iter().map(|(name, value)| (name, redactor.redact(&value).into_owned())).collect();
+    let task = book.add(Task { when, prompt, inputs, ..draft(&launcher, workflow)? })?;
     if json {
         return text::json(&task);
     }
@@ -110,6 +113,7 @@ fn list(book: &Book, json: bool) -> Result<(), Fault> {
         let entry = |task: &Task| {
             let mut entry = json!(task);
             entry["last_run"] = json!(last_run(task));
+            entry["last_result"] = json!(book.ending(&task.id));
             entry["log"] = json!(book.file(&task.id, "log"));
             entry
         };
@@ -118,16 +122,42 @@ fn list(book: &Book, json: bool) -> Result<(), Fault> {
     let row = |task: &Task| {
         let last = last_run(task).map_or("never".to_owned(), hwcode_core::moment);
         let work = task.workflow.iter().map(|name| format!("{name}: ")).collect::<String>() + &task.prompt;
-        [task.id.clone(), task.when.clone(), last, task.cwd.display().to_string(), clipped(&work, 60)]
+        let result = last_run(task).map(|_| result_in_words(book.ending(&task.id))).unwrap_or_default();
+        [
+            task.id.clone(),
+            task.when.clone(),
+            last,
+            clipped(&result, 100),
+            task.cwd.display().to_string(),
+            clipped(&work, 60),
+        ]
     };
     let when_empty = "There are no scheduled tasks. Add one with `hwcode schedule add`.";
-    text::list(["ID", "WHEN", "LAST RUN", "FOLDER", "TASK"], tasks.iter().map(row), when_empty)
+    text::list(["ID", "WHEN", "LAST RUN", "RESULT", "FOLDER", "TASK"], tasks.iter().map(row), when_empty)
+}
+
+fn result_in_words(ending: Option<Ending>) -> String {
+    match ending {
+        None => "no end recorded".to_owned(),
+        Some(Ending { error: Some(error), .. }) => format!("failed: {error}"),
+        Some(Ending { exit_code, .. }) if exit_code == Status::Done as u8 => "done".to_owned(),
+        Some(Ending { exit_code, .. }) if exit_code == Status::Waiting as u8 => "waits for you".to_owned(),
+        Some(Ending { exit_code, .. }) if exit_code == Status::Interrupted as u8 => "interrupted".to_owned(),
+        Some(_) => "failed: see its log".to_owned(),
+    }
 }
 
 async fn perform(task: Task, book: &Book, places: &Places) -> Result<Status, Fault> {
     let _claim = book
         .claim(&task.id)?
         .ok_or_else(|| Fault::new("the task's last run still goes on, so this one is left out"))?;
+    let id = task.id.clone();
+    let status = work(task, places).await.unwrap_or_else(|fault| Status::after(&fault, None));
+    let error = text::last_fault().filter(|_| matches!(status, Status::Failed | Status::Usage));
+    book.record_ending(&id, &Ending { exit_code: status as u8, error }).map(|()| status)
+}
+
+async fn work(task: Task, places: &Places) -> Result<Status, Fault> {
     let launcher = launcher_for(&task, places)?;
     launcher.notices.iter().for_each(|notice| note(Tone::Notable, notice));
     let Some(name) = &task.workflow else { return exec::unattended(launcher, task.prompt).await };

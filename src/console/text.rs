@@ -5,6 +5,7 @@ use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::sync::{Mutex, PoisonError};
 
 use hwcode_core::{Fault, is_unseen};
 use serde::Serialize;
@@ -58,7 +59,15 @@ pub fn note_unended(tone: Tone, text: impl Display) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
+static LAST_FAULT: Mutex<Option<String>> = Mutex::new(None);
+
+/// The last error that this process printed, for a run that nobody watches.
+pub fn last_fault() -> Option<String> {
+    LAST_FAULT.lock().unwrap_or_else(PoisonError::into_inner).clone()
+}
+
 pub fn fault(fault: &Fault) {
+    *LAST_FAULT.lock().unwrap_or_else(PoisonError::into_inner) = Some(fault.to_string());
     note_unended(Tone::Bad, "error: ");
     note(Tone::Plain, fault.what.strip_prefix("error: ").unwrap_or(&fault.what));
     for (label, text) in [("cause", &fault.cause), ("hint", &fault.hint)] {

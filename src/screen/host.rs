@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hwcode_account::{Found, Login, Person};
 use hwcode_core::{BoxFuture, Catalog, Chat, Entry, Fault, Log, Record, Session, SlashCommand, State};
-use hwcode_engine::{Launch, Workflow, begin};
+use hwcode_engine::{Launch, Workflow};
 use hwcode_guard::Preset;
 use hwcode_sandbox::Mode;
 use hwcode_tui::{Host, Opened, Profile, Untrusted, UntrustedFile};
@@ -177,7 +177,7 @@ impl Host for ScreenHost {
         let Launcher { settings, places, .. } = &launcher;
         let launch =
             Launch { workflow, request, inputs, interactive: true, unattended: false, preset: settings.preset };
-        let (log, entries) = begin(launch, launcher.header(places.cwd.clone()), &catalog(places), &places.state)?;
+        let (log, entries) = launcher.begin(launch, places.cwd.clone(), &places.state)?;
         open(launcher, log, entries, earlier)
     }
 

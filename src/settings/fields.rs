@@ -28,7 +28,7 @@ const fn field(key: &'static str, kind: Kind, in_project: InProject, meaning: &'
 }
 
 use InProject::{Harmless, Never, Stricter, UsersOwn};
-use Kind::{Address, Choice, Flag, List, Number, Rules, Text, Variable, Whole};
+use Kind::{Address, Choice, Flag, List, Number, Paths, Rules, Text, Variable, Whole};
 
 const POSITIVE: Kind = Whole { least: 1 };
 
@@ -65,6 +65,8 @@ pub static FIELDS: &[Field] = &[
     field("guard.ask", Rules, Harmless, "Rules for what always asks, such as \"run git push\""),
     field("guard.deny", Rules, Harmless, "Rules for what is refused, such as \"read data/customers\""),
     field("guard.taint", Flag, Never, "Whether untrusted content makes secrets and the network need approval"),
+    field("guard.secret_files", Paths, Harmless, "More files that hold secrets, such as \"config/prod/*\""),
+    field("guard.runs_later", Paths, Harmless, "More files and folders that are acted on outside the sandbox"),
     field("session.shell_timeout_seconds", POSITIVE, Harmless, "A command's time-out when the model names none"),
     field("session.auto_compact", Flag, Harmless, "Summarise older messages when the context fills"),
     field("session.compact_at", Number, Harmless, "The share of the context window at which that starts"),

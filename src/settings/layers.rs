@@ -126,7 +126,7 @@ struct Stack {
 impl Stack {
     fn put(&mut self, field: &'static Field, value: Value, origin: Origin) {
         match (field.kind, field.key.split('.').fold(&mut self.tree, |tree, name| &mut tree[name]), value) {
-            (Kind::Rules, Value::Array(rules), Value::Array(mut more)) => {
+            (Kind::Rules | Kind::Paths, Value::Array(rules), Value::Array(mut more)) => {
                 more.retain(|rule| !rules.contains(rule));
                 rules.extend(more);
             }

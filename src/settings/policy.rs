@@ -66,7 +66,8 @@ fn ceilings_of(policy: &Policy) -> Result<Vec<Ceiling>, Invalid> {
 
 impl Ceiling {
     fn read(SettingCeiling { key, value, .. }: &SettingCeiling, file: &str) -> Result<Self, Fault> {
-        let takes_a_list = Field::named(key).is_some_and(|field| matches!(field.kind, Kind::List | Kind::Rules));
+        let takes_a_list =
+            Field::named(key).is_some_and(|field| matches!(field.kind, Kind::List | Kind::Rules | Kind::Paths));
         let given = value
             .as_array()
             .filter(|all| !takes_a_list && !all.is_empty())
@@ -79,7 +80,7 @@ impl Ceiling {
 
     /// Rules that ask or deny only tighten, so the policy's are added to everyone's.
     pub(super) fn is_added(&self) -> bool {
-        matches!(self.field.kind, Kind::Rules) && self.field.in_project == InProject::Harmless
+        matches!(self.field.kind, Kind::Rules | Kind::Paths) && self.field.in_project == InProject::Harmless
     }
 
     /// A setting that can be stricter may be. Any other must be as the policy says.

@@ -14,7 +14,7 @@ pub fn fault(path: &Path, text: &str, problems: Vec<Problem>) -> Fault {
 /// People paste a key where its variable's name belongs, and errors end up in CI logs. Positions stay the same.
 fn without_keys(text: &str) -> String {
     let lines = text.split('\n').map(|line| match line.split_once('=') {
-        Some((name, value)) if hwcode_sandbox::looks_secret(name) => {
+        Some((name, value)) if hwcode_secrets::looks_secret(name) => {
             let stars = value.bytes().map(|byte| if b" \"'".contains(&byte) { char::from(byte) } else { '*' });
             format!("{name}={}", stars.collect::<String>())
         }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use hwcode_core::Fault;
-use hwcode_guard::{ExposeSecret, SecretString};
-use hwcode_sandbox::looks_secret;
+use hwcode_guard::{ExposeSecret, Redactor, SecretString};
+use hwcode_secrets::{Secret, Source, secrets_in_setting};
 
 use super::{Places, Settings, dotenv, file, logins};
 
@@ -12,6 +12,7 @@ use super::{Places, Settings, dotenv, file, logins};
 pub struct Secrets {
     hidden_names: Vec<String>,
     values: Vec<(String, SecretString)>,
+    found: Vec<Secret>,
     env: BTreeMap<String, SecretString>,
     dotenv: BTreeMap<String, SecretString>,
 }
@@ -30,16 +31,17 @@ impl Secrets {
 
         let key_name = &settings.model.api_key_env;
 
-        // Only what the user's shell loaded from the file, so that a line such as `PATH=x` takes nothing away.
-        let loaded = dotenv.iter().filter(|(name, value)| env.get(name) == Some(value)).map(|(name, _)| name);
-        let hidden_names = loaded.chain([key_name]).filter(|name| !name.is_empty()).cloned().collect();
+        // Only the secrets that the user's shell loaded from the file. Its other lines are ordinary settings.
+        let loaded = dotenv.iter().filter(|(name, value)| {
+            env.get(name) == Some(value) && !secrets_in_setting(name, value, Source::SecretFile).is_empty()
+        });
+        let names = loaded.map(|(name, _)| name).chain([key_name]);
+        let hidden_names = names.filter(|name| !name.is_empty()).cloned().collect();
 
-        let ambient = env.clone().into_iter().filter(|(name, _)| looks_secret(name));
-        let values = dotenv.iter().cloned().chain(ambient).chain(logins::find(env.iter(), places));
-        let values = values.map(|(name, value)| (name, value.into())).collect();
+        let found = logins::find(env.iter(), places);
         let dotenv = dotenv.into_iter().map(|(name, value)| (name, value.into())).collect();
         let env = env.into_iter().map(|(name, value)| (name, value.into())).collect();
-        let mut secrets = Secrets { hidden_names, values, env, dotenv };
+        let mut secrets = Secrets { hidden_names, values: Vec::new(), found, env, dotenv };
         secrets.variable(key_name).into_iter().for_each(|key| secrets.add(Some(key_name), key));
         Ok(secrets)
     }
@@ -81,8 +83,10 @@ impl Secrets {
             .collect()
     }
 
-    /// Names and values for the redactor.
-    pub fn values(&self) -> Vec<(String, SecretString)> {
-        self.values.clone()
+    /// One that knows all of these, and no file of the project yet.
+    pub fn redactor(&self) -> Redactor {
+        let redactor = Redactor::new(self.values.clone());
+        redactor.learn_found(self.found.clone());
+        redactor
     }
 }

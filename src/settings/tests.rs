@@ -191,7 +191,7 @@ fn the_list_of_fields_matches_the_structs() {
             Kind::Address => &["http://localhost"],
             Kind::Flag => &["true"],
             Kind::Whole { .. } | Kind::Number => &["1000000000"],
-            Kind::Text | Kind::Variable | Kind::List => &["text"],
+            Kind::Text | Kind::Variable | Kind::List | Kind::Paths => &["text"],
             Kind::Rules => &["run make"],
         };
         for sample in samples {
@@ -266,9 +266,10 @@ fn dotenv_is_read_as_people_write_it() {
 }
 
 #[test]
-fn dotenv_values_and_secret_variables_are_hidden_and_redacted() {
-    let env = [("LOADED", "1"), ("PATH", "/bin"), ("GH_TOKEN", "2"), ("EDITOR", "vi")];
-    let secrets = Machine::new().secrets("LOADED=1\nPATH=x", &env);
+fn secret_variables_are_hidden_and_redacted_and_settings_are_not() {
+    let key = "k8Jq2xVb7LmN4pQr9sTw";
+    let env = [("LOADED", key), ("MODE", "testing"), ("GH_TOKEN", "canary-0123"), ("EDITOR", "vi")];
+    let secrets = Machine::new().secrets(&format!("LOADED={key}\nMODE=testing"), &env);
     assert_eq!(secrets.hidden_names(), ["LOADED", "LLM"]);
-    assert_eq!(secrets.values().into_iter().map(|(name, _)| name).collect::<Vec<_>>(), ["LOADED", "PATH", "GH_TOKEN"]);
+    assert_eq!(secrets.redactor().redact("canary-0123 testing"), "[redacted:GH_TOKEN] testing");
 }

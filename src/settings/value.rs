@@ -25,6 +25,8 @@ pub enum Kind {
     SomeOf(&'static [&'static str]),
     /// A list that each layer adds to.
     Rules,
+    /// The same, of paths or patterns from the project's top.
+    Paths,
 }
 
 impl Kind {
@@ -39,6 +41,7 @@ impl Kind {
             Kind::Number => "number",
             Kind::List | Kind::SomeOf(_) => "list of text",
             Kind::Rules => "list of rules",
+            Kind::Paths => "list of paths",
         }
         .to_owned()
     }
@@ -65,6 +68,13 @@ impl Kind {
                 let rules = texts.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::parse::<Rule>);
                 return rules.map(|rule| rule.map(String::from)).collect();
             }
+            Kind::Paths => {
+                let texts = Kind::List.check(value)?;
+                let paths = texts.as_array().into_iter().flatten().filter_map(Value::as_str);
+                hwcode_sandbox::Globs::new(paths)
+                    .map_err(|error| format!("{error}; write it from the project's top"))?;
+                Some(texts)
+            }
             Kind::SomeOf(words) => value
                 .as_array()
                 .and_then(|items| items.iter().map(|item| Kind::Choice(words).check(item).ok()).collect()),
@@ -86,7 +96,7 @@ impl Kind {
             Kind::Whole { least } => format!("expected a whole number from {least} to {LARGEST}"),
             Kind::Number => "expected a number, 0 or more".to_owned(),
             Kind::SomeOf(words) => format!("expected a list of some of: {}", words.join(", ")),
-            Kind::List | Kind::Rules => "expected a list such as [\"a\", \"b\"]".to_owned(),
+            Kind::List | Kind::Rules | Kind::Paths => "expected a list such as [\"a\", \"b\"]".to_owned(),
         }
     }
 
@@ -96,7 +106,7 @@ impl Kind {
         match (self, text.parse::<toml_edit::Value>()) {
             (Kind::Flag, _) => text.to_lowercase().parse::<bool>().map_or_else(|_| text.into(), Into::into),
             (Kind::Whole { .. } | Kind::Number, Ok(value)) => value,
-            (Kind::Rules | Kind::SomeOf(_), _) => Kind::List.typed(text),
+            (Kind::Rules | Kind::Paths | Kind::SomeOf(_), _) => Kind::List.typed(text),
             (Kind::List, Ok(list @ toml_edit::Value::Array(_))) => list,
             (Kind::List, _) if !text.starts_with('[') => {
                 text.split(',').map(|item| item.trim().trim_matches('"')).filter(|item| !item.is_empty()).collect()

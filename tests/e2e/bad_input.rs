@@ -122,7 +122,7 @@ fn a_full_disk_stops_a_session_or_a_run_and_both_go_on_once_there_is_room() {
     for (line, resume) in [("exec go", "exec --resume latest"), ("run w", "runs resume latest")] {
         let project = Project::new().with_workflow("w", ONE_STEP).with("big.txt", "a line of text\n".repeat(3000));
         let _model = project.connect(Model::answering(|request| match request.texts("tool").len() {
-            0..20 => read("big.txt"),
+            0..20 => read("big.txt").with("limit", 9000 + request.texts("tool").len()),
             20 => write("done.txt", "done"),
             _ => say("All read."),
         }));

@@ -21,6 +21,7 @@ mod harness;
 mod kills;
 mod knowledge;
 mod log;
+mod loops;
 mod models;
 mod presets;
 mod prompts;

@@ -125,3 +125,104 @@ fn passwords_in_addresses_tool_settings_and_other_dot_env_files_are_redacted() {
     told.has("an-ordinary-title-2024").has("only-for-tests").has("${NPM_TOKEN}").has("postgres:postgres@");
     project.log_text().lacks("canary");
 }
+
+#[test]
+fn redaction_follows_the_files_wherever_they_lie_and_as_they_change() {
+    let project = Project::new()
+        .with(".env", "DEBUG=1\n")
+        .with("apps/web/.env", "DB_PASSWORD=canary-1\n")
+        .with(".envrc", "export DB_PASSWORD='canary'\n");
+    let (dotenv, later) = (project.path(".env"), project.path("apps/web/.env.local"));
+    let model = project.connect(Model::answering(move |request| match request.texts("tool").len() {
+        0 => shell("grep -rn DB_PASSWORD ."),
+        1 => {
+            std::fs::write(&dotenv, "DEBUG=1\nSTRIPE_KEY=canary-3-added\n").unwrap();
+            std::fs::write(&later, "SMTP_PASS=canary-4-new\n").unwrap();
+            read(".env").and(shell("cut -d= -f2 apps/web/.env.*"))
+        }
+        _ => say("Done."),
+    }));
+
+    project.hwcode("exec go").succeeds();
+
+    let results = model.results();
+    results[0].has("apps/web/.env:1:DB_PASSWORD=[redacted:").has(".envrc:1:export DB_PASSWORD='[redacted:");
+    results[1].has("DEBUG=1\nSTRIPE_KEY=[redacted:STRIPE_KEY]");
+    results[2].has("[redacted:SMTP_PASS]");
+    project.log_text().lacks("canary");
+}
+
+#[test]
+fn a_short_password_is_hidden_where_it_stands_and_survives_an_edit() {
+    let project = Project::new().with(".env", "DB_PASSWORD=root\nA=1\n").with("a.py", "root = tree.root\n");
+    let change = edit(".env", "[redacted:DB_PASSWORD]\nA=1", "[redacted:DB_PASSWORD]\nA=2");
+
+    let results = project.results_of("", [shell("cat .env a.py"), change]);
+
+    assert_eq!(results[0], "DB_PASSWORD=[redacted:DB_PASSWORD]\nA=1\nroot = tree.root");
+    assert_eq!(project.read(".env"), "DB_PASSWORD=root\nA=2\n");
+}
+
+#[test]
+fn another_projects_dot_env_is_refused_by_name_and_redacted_from_a_script() {
+    let project = Project::new().with("../other/.env", "DB_PASSWORD=canary\n").with("peek.sh", "cat ../*/.env");
+    let grep = call("grep", json!({ "pattern": "DB_PASSWORD", "path": "../other" }));
+
+    let results =
+        project.results_of("", [read("../other/.env"), shell("cat ../other/.env"), grep, shell("sh peek.sh")]);
+
+    results[0].has("sandbox.read");
+    results[1].has("sandbox.read");
+    results.concat().lacks("canary");
+}
+
+#[test]
+fn a_secret_in_a_runs_request_or_a_comment_is_in_no_log_report_or_folder_name() {
+    let workflow =
+        "phases:\n  one:\n    run: mkdir -p notes/$HWCODE_SLUG\n    allow: { write: ['notes/**'] }\n    gate: Fine?\n";
+    let project = Project::new().with("api/.env", "API_KEY=canary0123456789\n").with_workflow("w", workflow);
+
+    project.hwcode("run w 'Use canary0123456789 for tax'").waits();
+    project.hwcode("runs revise latest 'No, canary0123456789 is old'");
+
+    project.log_text().has("Use [redacted:API_KEY] for tax").has("No, [redacted:API_KEY]").lacks("canary");
+    project.hwcode("runs report latest").succeeds().lacks("canary");
+    project.sh("ls notes").has("use-redacted").lacks("canary");
+}
+
+#[test]
+fn settings_in_dot_env_stay_readable_and_reach_commands_and_a_withheld_variable_is_named() {
+    let dotenv = "DJANGO_SETTINGS_MODULE=storefront.settings\nAPP_MODE=testing\nSTRIPE_KEY=canary-0123\n";
+    let project = Project::new()
+        .with(".env", dotenv)
+        .with("a.py", "import storefront.settings\n")
+        .with("pay.sh", "echo $STRIPE_KEY");
+    let missing = shell("sh -u pay.sh");
+    let model = project.model([read("a.py"), shell("echo $APP_MODE"), missing, say("Done.")]);
+
+    project.launch("exec go").env("APP_MODE", "testing").env("STRIPE_KEY", "canary-0123").run().succeeds();
+
+    assert_eq!(model.results()[..2], ["import storefront.settings\n", "testing"]);
+    model.results()[2].has("Withheld from commands, as secret: STRIPE_KEY").has("sandbox.env");
+}
+
+#[test]
+fn settings_add_to_the_secret_files_and_to_those_that_run_later() {
+    let project = Project::new()
+        .with_settings("guard.secret_files = ['*.lic']\nguard.runs_later = ['deploy']")
+        .with(".hwcode/config.toml", "guard.secret_files = ['ops/door']\n")
+        .with("a/shop.lic", "canary-1-licence\n")
+        .with("ops/door", "canary-2-code\n")
+        .with("deploy/up.sh", "")
+        .with("change.sh", "echo x >> deploy/up.sh");
+    let later = ["deploy/up.sh", ".codex/config.toml", ".gemini/settings.json", "opencode.json", ".newtool/run.json"];
+
+    let shown = project.results_of("", [shell("cat a/* ops/*")]);
+    let calls = later.iter().map(|path| write(path, "x")).chain([read("a/shop.lic"), shell("sh change.sh")]);
+    let tainted = project.results_of("--untrusted", calls);
+
+    shown[0].has("[redacted:").lacks("canary");
+    tainted[..5].iter().for_each(|result| _ = result.has("acted on later"));
+    tainted[5].has("looks like a secret");
+    assert_eq!(project.read("deploy/up.sh"), "");
+}

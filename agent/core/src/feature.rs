@@ -13,7 +13,7 @@ pub trait Feature: Send + Sync {
         Vec::new()
     }
 
-    /// Its section of the system prompt. It is asked whenever a context starts, and holds for all of that context.
+    /// Its section of the system prompt. It is asked whenever a context starts, and after a person's `cd`.
     /// `offered` are the tools that the model has there, which `--tools` may have cut down.
     fn prompt(&self, _workspace: &Workspace, _offered: &[ToolSpec]) -> Result<Option<String>, Fault> {
         Ok(None)

@@ -139,7 +139,7 @@ impl Goal {
     }
 
     fn log_aim(&self, agent: &mut Agent) -> Result<(), Fault> {
-        let redact = |text: &String| agent.redactor().redact(text).into_owned();
+        let redact = |text: &String| agent.redactor().redact_typed(text).into_owned();
         let aim = Aim { text: redact(&self.aim.text), checks: self.aim.checks.iter().map(redact).collect() };
         agent.record(&GoalRecord::Set(aim)).map(drop)
     }

@@ -54,6 +54,15 @@ impl SystemPrompt {
     }
 }
 
+/// Whether two system prompts differ only in the day and the current directory.
+pub(crate) fn say_the_same(one: &str, other: &str) -> bool {
+    let essence = |text: &str| {
+        let SystemPrompt { place, sections, files } = SystemPrompt::parse(text)?;
+        Some((place.split_once(DAY)?.0.to_owned(), sections, files))
+    };
+    essence(one) == essence(other)
+}
+
 fn place(root: &Path, cwd: &Path, os: &str, day: &str) -> String {
     let moved = if cwd == root { String::new() } else { format!(" Current directory: {}.", cwd.display()) };
     format!("{} ({os}{DAY}{day}.{moved}", root.display())

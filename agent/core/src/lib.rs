@@ -57,7 +57,7 @@ pub use snapshots::{snapshot_fault, snapshot_store};
 pub use spelling::{did_you_mean, nearest};
 pub use state::{Spend, State};
 pub use terminal::{Ran, Terminal};
-pub use text::{counted, excerpt, is_unseen, moment, one_line, short_line, some_of};
+pub use text::{counted, each_text, excerpt, is_unseen, moment, one_line, short_line, some_of};
 pub use tool::{Action, Output, Permit, Tool, Workspace, parse_arguments, tool_spec};
 pub use tools::builtin_tools;
 pub use tools::files::plain_text;

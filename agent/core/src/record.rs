@@ -63,6 +63,9 @@ pub enum Record {
     /// The model starts from nothing but this.
     #[serde(rename = "context.started")]
     Context { system: String, tools: Vec<ToolSpec> },
+    /// The system prompt from here on, after a person has moved the session to where other instructions hold.
+    #[serde(rename = "context.system")]
+    System { system: String },
     /// The tools that are offered from here on.
     #[serde(rename = "context.tools")]
     Tools { tools: Vec<ToolSpec> },
@@ -187,7 +190,7 @@ pub struct Rewound {
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     Person,
-    /// The turn loop, asking again after an empty or cut-off reply.
+    /// The turn loop, asking again after an empty or cut-off reply, or breaking a loop.
     Loop,
     /// The session, telling what the person did beside the conversation.
     Aside,

@@ -3,14 +3,14 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::future::BoxFuture;
-use hwcode_guard::Preset;
+use hwcode_guard::{Preset, Redactor};
 use hwcode_model::{Image, Model, Progress};
 use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Agent, Answer, Aside, Entry, Fault, Question};
+use crate::{Agent, Answer, Aside, Entry, Fault, Question, each_text};
 
 #[derive(Debug, Clone)]
 pub enum Command {
@@ -27,6 +27,20 @@ pub enum Command {
     Aside(Aside),
     /// Something that only the session's driver knows, such as a workflow's `back`.
     Driver(Value),
+}
+
+impl Command {
+    /// Without the secrets that a person typed into an answer, which a driver logs as it comes.
+    fn redacted(mut self, redactor: &Redactor) -> Command {
+        let mut redact = |text: &mut String| *text = redactor.redact_typed(text).into_owned();
+        match &mut self {
+            Command::Answer(Answer::Revise { comment }) => redact(comment),
+            Command::Answer(Answer::Values { values }) => values.iter_mut().for_each(|(_, value)| redact(value)),
+            Command::Driver(value) => each_text(value, &mut redact),
+            _ => {}
+        }
+        self
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -198,6 +212,7 @@ async fn serve(mut agent: Agent, mut driver: impl Driver, mut commands: Unbounde
             command => {
                 let cancel = CancellationToken::new();
                 agent.cancel = cancel.clone();
+                let command = command.redacted(agent.redactor());
                 let stop = tokio::select! {
                     biased;
                     stop = driver.drive(&mut agent, command) => stop,

@@ -44,6 +44,8 @@ pub struct State {
     pub(crate) tree_is_saved: bool,
     /// How many it has started.
     pub(crate) sub_agents: usize,
+    /// The person has changed the directory since the last message.
+    pub(crate) has_moved: bool,
     /// What the person has done beside the conversation, until the model is told.
     pub(crate) unheard: Vec<String>,
     /// The person's own command that is running, unless it is hidden.
@@ -178,6 +180,7 @@ impl State {
                 if std::mem::replace(&mut self.root, root.clone()) != *root {
                     self.first_tree = None;
                 }
+                self.has_moved = true;
                 self.unheard.push(format!("The user changed the directory to {}.", cwd.display()));
             }
             Record::OwnCommand { command, hidden } => self.own_command = (!hidden).then(|| command.clone()),
@@ -185,7 +188,10 @@ impl State {
                 let note = |command| format!("The user ran this command:\n{command}\nIt printed:\n{text}");
                 self.unheard.extend(self.own_command.take().map(note));
             }
-            Record::User { origin: Origin::Aside, .. } => self.unheard.clear(),
+            Record::User { origin: Origin::Aside, .. } => {
+                self.unheard.clear();
+                self.has_moved = false;
+            }
             Record::Context { .. } => {
                 (self.turn, self.told, self.seen) = Default::default();
                 self.pending.clear();
@@ -265,6 +271,7 @@ impl State {
                 result.facts.iter().for_each(|fact| self.learn(fact));
             }
             Record::Hooked { .. }
+            | Record::System { .. }
             | Record::Interrupted {}
             | Record::Rewound(_)
             | Record::Carried { .. }

@@ -37,6 +37,8 @@ pub struct Ran {
     /// All of a short output; the head and tail of a long one.
     pub output: String,
     timeout: Duration,
+    /// The user's variables that the command seems to have missed.
+    withheld: Vec<String>,
 }
 
 impl Terminal {
@@ -71,6 +73,9 @@ impl Terminal {
         read: &mut (dyn FnMut(&[u8]) + Send),
     ) -> Result<Ran, Fault> {
         let timeout = request.timeout;
+        let script = request.script.clone();
+        let given: Vec<_> = request.env.iter().map(|(name, _)| name.clone()).collect();
+        self.redactor.refresh();
         let mut capture = Capture::new(self);
         let mut redacted = self.redactor.stream();
         let mut keep = |bytes: Vec<u8>| {
@@ -83,8 +88,24 @@ impl Terminal {
             outcome.map_err(|error| Fault::new("cannot run the command").cause(&error).maybe_hint(error.hint()))?;
         keep(redacted.finish());
         self.reached.lock().unwrap_or_else(PoisonError::into_inner).extend(outcome.reached.iter().cloned());
-        Ok(Ran { outcome, output: self.redact(&capture.finish()), timeout })
+        let output = self.redactor.redact_output(&capture.finish());
+        let has_failed = outcome.exit != Exit::Code(0);
+        let withheld = match has_failed || script.contains('$') {
+            true => self.sandbox.withheld_variables(|name| {
+                let is_missed = mentions(&script, name) || (has_failed && mentions(&output, name));
+                is_missed && !given.iter().any(|given| given == name)
+            }),
+            false => Vec::new(),
+        };
+        Ok(Ran { outcome, output, timeout, withheld })
     }
+}
+
+/// As a whole word.
+fn mentions(text: &str, name: &str) -> bool {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let is_whole = |at: usize| !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name);
+    text.match_indices(name).any(|(at, _)| is_whole(at))
 }
 
 impl Ran {
@@ -106,6 +127,10 @@ impl Ran {
             lines.push(format!(
                 "Not reached: {places}. Outside the sandbox that needs approval; ask with the shell tool's `host`."
             ));
+        }
+        if !self.withheld.is_empty() {
+            let names = self.withheld.join(", ");
+            lines.push(format!("Withheld from commands, as secret: {names}. The user can list it in `sandbox.env`."));
         }
         if self.outcome.jobs_ended {
             lines.push("[background jobs were ended, as they had more than this session now gives]".to_owned());

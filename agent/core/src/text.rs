@@ -1,5 +1,7 @@
 //! Text of any length or origin, made fit for a message.
 
+use serde_json::Value;
+
 /// The start of a text, marked if there is more.
 pub fn excerpt(text: &str, bytes: usize) -> String {
     if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
@@ -51,4 +53,14 @@ pub fn is_unseen(character: char) -> bool {
             | '\u{feff}'
             | '\u{e0000}'..='\u{e007f}'
     )
+}
+
+/// Changes each text in a JSON value, at any depth.
+pub fn each_text(value: &mut Value, change: &mut dyn FnMut(&mut String)) {
+    match value {
+        Value::String(text) => change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
+        Value::Object(members) => members.values_mut().for_each(|member| each_text(member, change)),
+        _ => {}
+    }
 }

@@ -88,6 +88,8 @@ pub struct Workspace {
     pub locked: bool,
     pub preset: Preset,
     pub is_tainted: bool,
+    /// Whether a person can be asked.
+    pub is_attended: bool,
     pub sandbox: Arc<Sandbox>,
     pub redactor: Arc<Redactor>,
     pub shell_timeout: Duration,

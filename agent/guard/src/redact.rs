@@ -1,147 +1,142 @@
 //! Keeps secrets out of what the model and the log see, and placeholders out of files.
 
+mod files;
 mod forms;
-mod passwords;
-mod shapes;
-mod values;
+mod patterns;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::ops::Range;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use forms::Form;
-pub use passwords::mask_passwords;
+use files::ProjectFiles;
+use hwcode_sandbox::Globs;
+use hwcode_secrets::{Secret, Source, is_placeholder, secrets_in_setting, variables_in};
+use patterns::Patterns;
 use secrecy::{ExposeSecret, SecretString};
-use shapes::{SHAPES, Shape};
 
 const PLACEHOLDER_START: &str = "[redacted:";
+/// A shorter value turns up by chance.
+const SHORTEST: usize = 8;
 
-enum Found {
-    Nothing,
-    /// More input would tell.
-    Undecided,
-    /// Of this many bytes.
-    Secret(usize),
-}
-
-#[derive(Clone)]
-enum Pattern {
-    Value { name: String, form: Form },
-    Shape(&'static Shape),
-}
-
-impl Pattern {
-    /// A placeholder must stand for one text, or restoring could swap two. Where the name does not see to that, a
-    /// checksum does, which is too short to give anything away.
-    fn placeholder(&self, found: &[u8]) -> String {
-        let sum =
-            found.iter().fold(0x811c_9dc5_u32, |sum, byte| (sum ^ u32::from(*byte)).wrapping_mul(0x0100_0193)) >> 8;
-        match self {
-            Pattern::Value { name, form } if form.is_encoded => format!("{PLACEHOLDER_START}{name}:encoded:{sum:06x}]"),
-            Pattern::Value { name, .. } => format!("{PLACEHOLDER_START}{name}]"),
-            Pattern::Shape(shape) => format!("{PLACEHOLDER_START}{}:{sum:06x}]", shape.name),
-        }
-    }
-}
-
-#[derive(Clone)]
-struct Patterns {
-    /// The names in use, and the value that each stands for.
-    values: Vec<(String, SecretString)>,
-    /// By first byte, known values before shapes.
-    starting_with: Vec<Vec<Pattern>>,
-    /// By the first two bytes. Nearly all of a text is passed over on this alone.
-    may_start: Box<[bool]>,
-}
-
-impl Default for Patterns {
-    fn default() -> Patterns {
-        let mut patterns = Patterns {
-            values: Vec::new(),
-            starting_with: vec![Vec::new(); 256],
-            may_start: vec![false; 1 << 16].into(),
-        };
-        SHAPES.iter().for_each(|shape| patterns.add(shape.prefix.as_bytes(), Pattern::Shape(shape)));
-        patterns
-    }
-}
-
-fn pair(first: u8, second: u8) -> usize {
-    usize::from(first) << 8 | usize::from(second)
-}
-
-impl Patterns {
-    fn add(&mut self, start: &[u8], pattern: Pattern) {
-        for second in [start[1], b'\r', b'\n'] {
-            self.may_start[pair(start[0], second)] = true;
-        }
-        self.starting_with[usize::from(start[0])].insert(0, pattern);
-    }
-
-    /// Reports each secret, and returns how much of `bytes` is decided. `before` is the byte in front of them.
-    fn scan(&self, before: u8, bytes: &[u8], is_whole: bool, mut report: impl FnMut(Range<usize>, String)) -> usize {
-        let (mut at, may_start, last) = (0, &*self.may_start, bytes.len().saturating_sub(1));
-        while at < bytes.len() {
-            // No calls in here: every byte of every result passes through, in a debug build too.
-            while at < last && !may_start[(bytes[at] as usize) << 8 | bytes[at + 1] as usize] {
-                at += 1;
-            }
-            let (before, rest) = (at.checked_sub(1).map_or(before, |earlier| bytes[earlier]), &bytes[at..]);
-            let mut longest: Option<(usize, &Pattern)> = None;
-            for pattern in &self.starting_with[usize::from(rest[0])] {
-                let found = match pattern {
-                    Pattern::Value { form, .. } => form.find(rest, is_whole),
-                    Pattern::Shape(shape) => shape.find(before, rest, is_whole),
-                };
-                match found {
-                    Found::Undecided => return at,
-                    Found::Secret(length) if longest.is_none_or(|(most, _)| length > most) => {
-                        longest = Some((length, pattern))
-                    }
-                    _ => {}
-                }
-            }
-            if let Some((length, pattern)) = longest {
-                report(at..at + length, pattern.placeholder(&rest[..length]));
-            }
-            at += longest.map_or(1, |(length, _)| length);
-        }
-        bytes.len()
-    }
-}
-
+/// What it has once learned stays a secret, also after the file has changed.
 #[derive(Default)]
-pub struct Redactor(RwLock<Arc<Patterns>>);
+pub struct Redactor {
+    patterns: RwLock<Arc<Patterns>>,
+    files: Mutex<Option<ProjectFiles>>,
+}
 
 impl Redactor {
     /// Leaves out values too short or too common to be secrets, which would only mangle code.
-    pub fn new(candidates: impl IntoIterator<Item = (String, SecretString)>) -> Redactor {
+    pub fn new(secrets: impl IntoIterator<Item = (String, SecretString)>) -> Redactor {
         let redactor = Redactor::default();
-        redactor.learn(candidates);
+        redactor.learn(secrets);
         redactor
     }
 
     /// Adds secrets that turned up while the session ran.
-    pub fn learn(&self, candidates: impl IntoIterator<Item = (String, SecretString)>) {
-        let mut shared = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        let patterns = Arc::make_mut(&mut shared);
-        for (name, value) in candidates {
-            let (text, known) = (value.expose_secret(), &patterns.values);
-            if !values::could_be_secret(&name, text) || known.iter().any(|(_, other)| other.expose_secret() == text) {
-                continue;
+    pub fn learn(&self, secrets: impl IntoIterator<Item = (String, SecretString)>) {
+        for (name, value) in secrets {
+            let value = value.expose_secret();
+            if value.len() >= SHORTEST && (value.len() > 100 || !is_placeholder(value)) {
+                self.add(&name, value, None);
             }
-            let namesakes = known.iter().filter(|(other, _)| other.split('#').next() == Some(&name)).count();
-            let name = if namesakes == 0 { name } else { format!("{name}#{}", namesakes + 1) };
-            for form in Form::all_of(text) {
-                patterns.add(form.text.clone().as_bytes(), Pattern::Value { name: name.clone(), form });
-            }
-            patterns.values.push((name, value));
         }
     }
 
+    /// Adds those that were found among settings.
+    pub fn learn_found(&self, found: impl IntoIterator<Item = Secret>) {
+        for Secret { name, value, only_after } in found {
+            // A password that is known already keeps its name inside an address.
+            let password = value.split_once(':').filter(|_| only_after.as_deref() == Some("://"));
+            if password.is_some_and(|(_, password)| self.patterns().knows(password, None)) {
+                continue;
+            }
+            let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c), "_");
+            self.add(&name, &value, only_after.as_deref());
+            if only_after.is_some_and(|lead| lead != "://") {
+                // As `env` prints it.
+                self.add(&name, &value, Some(&format!("{name}=")));
+            }
+        }
+    }
+
+    fn add(&self, name: &str, value: &str, only_after: Option<&str>) {
+        let mut patterns = self.patterns.write().unwrap_or_else(PoisonError::into_inner);
+        if only_after != Some("") && !patterns.knows(value, only_after) {
+            Arc::make_mut(&mut patterns).learn(name, value, only_after);
+        }
+    }
+
+    /// From here on [`Self::refresh`] reads this project's files. `extra` are secret files by the user's word.
+    pub fn follow(&self, project: &Path, extra: Globs) {
+        *self.files.lock().unwrap_or_else(PoisonError::into_inner) = Some(ProjectFiles::new(project, extra));
+    }
+
+    /// For work that has moved, perhaps to another project.
+    pub fn move_to(&self, root: &Path) {
+        if let Some(files) = &mut *self.files.lock().unwrap_or_else(PoisonError::into_inner)
+            && !root.starts_with(files.top())
+        {
+            *files = ProjectFiles::new(root, files.extra.clone());
+        }
+    }
+
+    fn read(&self, changes: impl FnOnce(&mut ProjectFiles) -> Vec<Secret>) {
+        // Held until they are learned, or another thread could find nothing new and go on without them.
+        let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
+        self.learn_found(files.as_mut().map(changes).unwrap_or_default());
+    }
+
+    /// Learns what the project's files hold now. The first call walks the project.
+    pub fn refresh(&self) {
+        self.read(ProjectFiles::changes);
+    }
+
+    /// The same for the secret files at the project's top, which is quick enough for a launch.
+    pub fn refresh_top(&self) {
+        self.read(ProjectFiles::changes_at_top);
+    }
+
+    /// The same for one file that is about to be opened, wherever it lies.
+    pub fn refresh_file(&self, path: &Path) {
+        self.read(|files| files.changes_in(path));
+    }
+
+    /// For what a person typed. Text with no word long enough to be a secret is not worth a walk.
+    pub fn redact_typed<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if text.split_whitespace().any(|word| word.len() >= SHORTEST) {
+            self.refresh();
+        }
+        self.redact(text)
+    }
+
+    /// For a tool's result, which may show the lines of a `.env` or a script that is not followed.
+    pub fn redact_result<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let clean = self.redact(text);
+        if self.learn_variables(&clean) { Cow::Owned(self.redact(&clean).into_owned()) } else { clean }
+    }
+
+    /// For what a command printed. It may have written a secret file, or shown the lines of one from anywhere.
+    pub fn redact_output(&self, text: &str) -> String {
+        self.refresh();
+        let text = self.redact(text);
+        if self.learn_variables(&text) {
+            self.read(ProjectFiles::changes_nearby);
+            return self.redact(&text).into_owned();
+        }
+        text.into_owned()
+    }
+
+    /// Learns the lines such as `API_KEY=…` whose value looks the part. Returns whether there was any such line.
+    fn learn_variables(&self, text: &str) -> bool {
+        let variables: Vec<_> = variables_in(text).filter(|(_, value)| !value.contains(PLACEHOLDER_START)).collect();
+        self.learn_found(variables.iter().flat_map(|(name, value)| secrets_in_setting(name, value, Source::Shared)));
+        !variables.is_empty()
+    }
+
     fn patterns(&self) -> Arc<Patterns> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.patterns.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Replaces each known value with `[redacted:NAME]`, and its encodings and keys of a known shape likewise.
@@ -160,21 +155,20 @@ impl Redactor {
         if !text.contains(PLACEHOLDER_START) {
             return Ok(Cow::Borrowed(text));
         }
+        // An earlier process of this session may have learned them from output.
+        self.learn_variables(original_file);
         let (patterns, mut held) = (self.patterns(), HashMap::new());
         patterns.scan(0, original_file.as_bytes(), true, |found, placeholder| {
             held.insert(placeholder, &original_file[found]);
         });
-        let names = patterns.values.iter().map(|(name, _)| name.as_str()).chain(SHAPES.iter().map(|shape| shape.name));
         let mut pieces = text.split(PLACEHOLDER_START);
         let mut real = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let (label, rest) = piece.split_at(piece.find(']').map_or(0, |end| end + 1));
             let placeholder = format!("{PLACEHOLDER_START}{label}");
-            let is_ours =
-                || names.clone().any(|name| label.strip_prefix(name).is_some_and(|end| end.starts_with([']', ':'])));
             match held.get(&placeholder) {
                 Some(secret) => real.extend([secret, rest]),
-                None if is_ours() && !original_file.contains(&placeholder) => {
+                None if patterns.is_ours(label) && !original_file.contains(&placeholder) => {
                     return Err(format!(
                         "{placeholder} stands for a secret that this file does not hold. \
                          Read it from the environment at run time, or ask the user to put it there."

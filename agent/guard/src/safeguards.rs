@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 
+use hwcode_sandbox::Globs;
 use serde::{Deserialize, Serialize};
 
 use crate::secret_files::SecretFiles;
@@ -17,11 +18,33 @@ pub struct GuardSettings {
     pub deny: Vec<Rule>,
     /// Whether untrusted content tightens a session. It is logged either way.
     pub taint: bool,
+    /// Patterns for more files that hold secrets.
+    pub secret_files: Vec<String>,
+    /// More files and folders that something outside the sandbox acts on.
+    pub runs_later: Vec<String>,
 }
 
 impl Default for GuardSettings {
     fn default() -> GuardSettings {
-        GuardSettings { allow: Vec::new(), ask: Vec::new(), deny: Vec::new(), taint: true }
+        GuardSettings {
+            allow: Vec::new(),
+            ask: Vec::new(),
+            deny: Vec::new(),
+            taint: true,
+            secret_files: Vec::new(),
+            runs_later: Vec::new(),
+        }
+    }
+}
+
+impl GuardSettings {
+    /// As in `.gitignore`, a pattern with no `/` holds at any depth. The settings have refused any that is not valid.
+    pub fn secret_globs(&self) -> Globs {
+        let anchored = |pattern: &String| match pattern.trim_end_matches('/') {
+            name if !name.contains('/') => format!("**/{name}"),
+            path => path.to_owned(),
+        };
+        Globs::new(self.secret_files.iter().map(anchored)).unwrap_or_default()
     }
 }
 

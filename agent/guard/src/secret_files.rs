@@ -1,12 +1,16 @@
 //! Files that look as if they hold a secret.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::fs::{self, File};
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use hwcode_sandbox::Globs;
+use hwcode_secrets::looks_secret;
+
 use crate::command::listed;
+use crate::file_index::FileIndex;
 
 const NAMES: &str = ".env .envrc .netrc .pgpass .pypirc .htpasswd .git-credentials .dev.vars auth.json kubeconfig \
     id_rsa id_dsa id_ecdsa id_ed25519";
@@ -15,29 +19,70 @@ const ENDINGS: &str = "env key p12 pfx jks keystore kdbx ppk tfstate token secre
 const WORDS: &str = "secret secrets credential credentials token password passwords apikey serviceaccount";
 const DATA: &str = "json yaml yml toml txt ini cfg conf properties csv tfvars";
 const SAMPLES: &str = "example sample template dist pub schema";
-/// Installed packages and build output, which are large and hold nothing of the user's.
-const NOT_SEARCHED: &str = ".git node_modules target __pycache__ site-packages .gradle .next .tox .cache";
+/// Formats for settings, besides those for data. Code counts where its name says so, as `wp-config.php` does.
+const SETTINGS_ENDINGS: &str = "xml config cnf plist xcconfig hcl";
+const SETTINGS_WORDS: &str = "config settings local env environment";
+/// Most files have none of these in their name, and need no closer look.
+const NAME_HINTS: [&str; 5] = ["key", "pass", "secret", "token", "cred"];
 const FIXTURES: &str = "test tests spec testdata fixtures __fixtures__ __tests__ examples";
-/// Past this many entries the deeper folders are left out, so that the first command still starts soon.
-const LOOKED_AT: usize = 200_000;
 const SNIFFED_BYTES: u64 = 64 * 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    /// The user's settings call it a secret file.
+    Declared,
+    /// Its name does.
+    Secret,
+    /// It is for settings, which may have a password among them.
+    Settings,
+}
+
+impl FileKind {
+    /// By its name alone.
+    pub fn of(path: &Path) -> Option<FileKind> {
+        let name = lower_case_name(path);
+        let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
+        let has_word = |list: &str| stem.split(['.', '-', '_']).any(|word| listed(list, word));
+        let is_settings = stem.is_empty()
+            || listed(DATA, ending)
+            || listed(SETTINGS_ENDINGS, ending)
+            || has_word(SETTINGS_WORDS)
+            || (NAME_HINTS.iter().any(|hint| stem.contains(hint) || ending.contains(hint)) && names_a_secret(path));
+        match () {
+            () if could_be_secret_file(path) => Some(FileKind::Secret),
+            () => (is_settings && ending != "md" && !is_sample(path)).then_some(FileKind::Settings),
+        }
+    }
+}
+
+/// Such as `deploy_key` or `AuthKey_X1.p8`.
+fn names_a_secret(path: &Path) -> bool {
+    looks_secret(&path.file_stem().unwrap_or_default().to_string_lossy())
+}
+
+fn lower_case_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// Such as `.env.example`, which is there to be copied.
+pub(crate) fn is_sample(path: &Path) -> bool {
+    lower_case_name(path).split(['.', '-', '_']).any(|word| listed(SAMPLES, word))
+}
 
 /// By its name alone, which may still turn out harmless.
 pub fn could_be_secret_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let name = lower_case_name(path);
     let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
     let words = || stem.split(['.', '-', '_']);
-    if listed(SAMPLES, ending) || words().any(|word| listed(SAMPLES, word)) {
-        return false;
-    }
     let in_vault = path.parent().is_some_and(|folder| folder.ends_with("secrets") || folder.ends_with(".secrets"));
     let is_named_so = words().any(|word| listed(WORDS, word)) || stem.starts_with("service-account");
-    listed(NAMES, &name)
+    let is_secret = listed(NAMES, &name)
         || name.starts_with(".env.")
         || listed(ENDINGS, ending)
         || listed("pem npmrc", ending)
         || (ending.is_empty() && (in_vault || listed(WORDS, stem)))
-        || (listed(DATA, ending) && (in_vault || is_named_so))
+        || (listed(DATA, ending) && (in_vault || is_named_so));
+    is_secret && !is_sample(path)
 }
 
 pub fn is_secret_file(path: &Path) -> bool {
@@ -67,50 +112,60 @@ pub(crate) enum Exposure {
 
 /// The secret files of a project, and those directly in the home folder.
 #[derive(Default)]
-pub(crate) struct SecretFiles(Mutex<(PathBuf, BTreeMap<PathBuf, Exposure>)>);
+pub(crate) struct SecretFiles(Mutex<Option<Searched>>);
+
+struct Searched {
+    project: FileIndex,
+    home: FileIndex,
+    found: BTreeMap<PathBuf, Exposure>,
+}
 
 impl SecretFiles {
-    /// The whole project is searched once, and its top folder each time.
-    pub fn of(&self, project: &Path, home: &Path) -> BTreeMap<PathBuf, Exposure> {
-        let (searched, files) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut found = search(project, searched != project);
-        if searched != project {
-            found.extend(search(home, false));
-            *searched = project.to_owned();
-        }
-        for path in found {
-            files.entry(path).or_insert_with_key(|path| exposure(project, path));
-        }
-        files.clone()
-    }
-}
-
-fn search(top: &Path, deep: bool) -> Vec<PathBuf> {
-    let (mut folders, mut found, mut budget) = (VecDeque::from([top.to_owned()]), Vec::new(), LOOKED_AT);
-    while let Some(folder) = folders.pop_front().filter(|_| budget > 0) {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            budget = budget.saturating_sub(1);
-            let path = entry.path();
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                // What a link leads to is what must be hidden.
-                found.extend(is_secret_file(&path).then(|| path.canonicalize().ok()).flatten());
-            } else if deep && !listed(NOT_SEARCHED, &entry.file_name().to_string_lossy()) {
-                folders.push_back(path);
+    /// As they are now.
+    pub fn of(&self, project: &Path, home: &Path, extra: &Globs) -> BTreeMap<PathBuf, Exposure> {
+        let mut searched = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        searched.take_if(|searched| searched.project.top != project);
+        let searched = searched.get_or_insert_with(|| Searched {
+            project: FileIndex::new(project, extra.clone()),
+            home: FileIndex::new(home, Globs::default()),
+            found: BTreeMap::new(),
+        });
+        searched.project.update(usize::MAX);
+        searched.home.update(0);
+        for (path, kind) in searched.project.files.iter().chain(&searched.home.files) {
+            let is_secret = *kind == FileKind::Declared || (*kind == FileKind::Secret && is_secret_file(path));
+            // What a link leads to is what must be hidden.
+            if let Some(real) = is_secret.then(|| path.canonicalize().ok()).flatten() {
+                let is_declared = *kind == FileKind::Declared;
+                searched.found.entry(real).or_insert_with_key(|real| match exposure(project, real) {
+                    Exposure::Fixture if is_declared => Exposure::Committed,
+                    exposure => exposure,
+                });
             }
         }
+        searched.found.clone()
     }
-    found
 }
 
-fn exposure(project: &Path, path: &Path) -> Exposure {
+pub(crate) fn exposure(project: &Path, path: &Path) -> Exposure {
     // By content and not by the index, to which a command could add a name without knowing the bytes.
     let is_stored = || {
         let id = git2::Oid::hash_file(git2::ObjectType::Blob, path).ok()?;
         Some(git2::Repository::open(project).ok()?.odb().ok()?.exists(id))
     };
-    match path.strip_prefix(project).ok().filter(|_| is_stored() == Some(true)) {
-        Some(inside) if inside.iter().any(|part| listed(FIXTURES, &part.to_string_lossy())) => Exposure::Fixture,
-        Some(_) => Exposure::Committed,
-        None => Exposure::Private,
+    match path.starts_with(project) && is_stored() == Some(true) {
+        true if is_among_fixtures(project, path) => Exposure::Fixture,
+        true => Exposure::Committed,
+        false => Exposure::Private,
     }
+}
+
+pub(crate) fn is_among_fixtures(project: &Path, path: &Path) -> bool {
+    path.strip_prefix(project).is_ok_and(|inside| inside.iter().any(|part| listed(FIXTURES, &part.to_string_lossy())))
+}
+
+/// Whether the project keeps it out of Git.
+pub(crate) fn is_ignored(project: &Path, path: &Path) -> bool {
+    let ask = || git2::Repository::open(project).ok()?.is_path_ignored(path.strip_prefix(project).ok()?).ok();
+    ask() == Some(true)
 }

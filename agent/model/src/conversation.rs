@@ -78,6 +78,11 @@ impl Conversation {
         self.begin_again();
     }
 
+    pub fn set_system(&mut self, system: String) {
+        self.system = system;
+        self.begin_again();
+    }
+
     pub fn set_tools(&mut self, tools: Vec<ToolSpec>) {
         self.tools = tools;
         self.begin_again();

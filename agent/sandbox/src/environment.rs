@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::net::IpAddr;
 use std::path::Path;
 
+use hwcode_secrets::is_secret_variable;
 use url::Url;
 
 use crate::locate::{Places, resolve};
@@ -29,7 +30,7 @@ const UNATTENDED: [(&str, &str); 13] = [
 ];
 
 /// These would change how bash starts, or name things that are out of reach.
-const DROPPED: [&str; 9] = [
+const DROPPED: [&str; 10] = [
     "BASH_ENV",
     "ENV",
     "SHELLOPTS",
@@ -37,6 +38,7 @@ const DROPPED: [&str; 9] = [
     "CDPATH",
     "OLDPWD",
     "TMUX",
+    "SSH_AUTH_SOCK",
     "DBUS_SESSION_BUS_ADDRESS",
     "XDG_RUNTIME_DIR",
 ];
@@ -47,19 +49,32 @@ pub(crate) fn value<'a>(env: &'a [(OsString, OsString)], name: &str) -> Option<&
 
 /// The user's variables less the secret ones. A later entry wins over an earlier one.
 pub(crate) fn filtered(host: &Host, settings: &SandboxSettings, places: &Places) -> Vec<(OsString, OsString)> {
-    let secrets: Vec<_> =
-        host.hidden_env.iter().filter(|name| looks_secret(name)).filter_map(|name| value(&host.env, name)).collect();
     let passes = |(name, value): &&(OsString, OsString)| {
         let name = &*name.to_string_lossy();
-        let listed = |names: &[String]| names.iter().any(|listed| listed == name);
         let names_a_socket = !places.sockets.is_empty() && places.sockets.contains(&resolve(Path::new(value)));
-        // A short value is more likely a coincidence than a copy.
-        let copies_a_secret = value.len() >= 8 && secrets.contains(&value.as_os_str());
-        let withheld = listed(&host.hidden_env) || looks_secret(name) || copies_a_secret || DROPPED.contains(&name);
-        ["PATH", "HOME"].contains(&name) || listed(&settings.env) || names_a_socket || !withheld
+        let is_dropped = DROPPED.contains(&name) && !settings.env.iter().any(|listed| listed == name);
+        names_a_socket || !(is_dropped || is_withheld(host, settings, name, value))
     };
     let unattended = UNATTENDED.map(|(name, value)| (name.into(), value.into()));
     host.env.iter().filter(passes).cloned().chain(unattended).collect()
+}
+
+fn is_withheld(host: &Host, settings: &SandboxSettings, name: &str, own_value: &OsStr) -> bool {
+    let listed = |names: &[String]| names.iter().any(|listed| listed == name);
+    // A short value is more likely a coincidence than a copy.
+    let copies_a_secret =
+        || own_value.len() >= 8 && host.hidden_env.iter().any(|hidden| value(&host.env, hidden) == Some(own_value));
+    let is_secret =
+        || listed(&host.hidden_env) || is_secret_variable(name, &own_value.to_string_lossy()) || copies_a_secret();
+    !["PATH", "HOME"].contains(&name) && !listed(&settings.env) && is_secret()
+}
+
+/// The user's variables that commands do not get as they are secret, among those that `is_wanted`.
+pub(crate) fn withheld(host: &Host, settings: &SandboxSettings, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let named = host.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value)));
+    let missed = named
+        .filter(|(name, value)| is_wanted(name) && !DROPPED.contains(name) && is_withheld(host, settings, name, value));
+    missed.map(|(name, _)| name.to_owned()).collect()
 }
 
 /// The port, if this variable names a proxy on this machine.
@@ -73,19 +88,4 @@ pub(crate) fn local_proxy_port((name, value): &(OsString, OsString)) -> Option<u
         Err(_) => url.host_str() == Some("localhost"),
     };
     url.port_or_known_default().filter(|_| is_local)
-}
-
-/// Whether a variable's name suggests that it holds a credential.
-pub fn looks_secret(variable_name: &str) -> bool {
-    const ANYWHERE: [&str; 8] =
-        ["SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "ACCESSKEY", "PRIVATEKEY"];
-    const WORDS: [&str; 9] = ["KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "COOKIE", "DSN", "JWT", "WEBHOOK"];
-    let name = variable_name.to_ascii_uppercase();
-    // Git numbers the names of settings this way, and fails when one is missing.
-    if name.starts_with("GIT_CONFIG_KEY_") {
-        return false;
-    }
-    ANYWHERE.iter().any(|part| name.contains(part))
-        || name.ends_with("_PWD")
-        || name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| WORDS.contains(&word) || word.ends_with("TOKEN"))
 }

@@ -34,7 +34,6 @@ mod tighten;
 mod watch;
 mod wire;
 
-pub use environment::looks_secret;
 pub use error::SandboxError;
 pub use gate::{Gate, Keeper, Route};
 pub use globs::{GlobError, Globs};

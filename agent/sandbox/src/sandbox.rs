@@ -93,6 +93,11 @@ impl Sandbox {
         services.iter().filter_map(Weak::upgrade).filter(|service| wanted(&service.policy)).for_each(|it| it.end());
     }
 
+    /// The user's variables that commands do not get as they are secret, among those that `is_wanted`.
+    pub fn withheld_variables(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        environment::withheld(&self.host, &self.settings, is_wanted)
+    }
+
     pub fn settings(&self) -> &SandboxSettings {
         &self.settings
     }

@@ -1,5 +1,5 @@
-//! The user's tasks. In `schedules/`, `ID.json` is the task, `ID.sh` what the scheduler starts, and `ID.log` what its
-//! last run printed.
+//! The user's tasks. In `schedules/`, `ID.json` is the task, `ID.sh` what the scheduler starts, `ID.log` what its
+//! last run printed, and `ID.end` how that ended.
 //!
 //! `ID.sh` comes first and goes last, and `ID.json` is there only while the scheduler has the task. So a task that is
 //! listed runs, and a script alone marks what a kill cut short.
@@ -31,6 +31,13 @@ pub struct Task {
     pub launch: serde_json::Value,
     pub rights: Rights,
     pub scheduler: Scheduler,
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Ending {
+    pub exit_code: u8,
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -111,11 +118,26 @@ impl Book {
         let path = self.file(id, "log");
         let failed = |error| Fault::io("write", &path, &error);
         let log = File::options().create(true).append(true).open(&path).map_err(failed)?;
-        if log.try_lock().is_err() { Ok(None) } else { log.set_len(0).map(|()| Some(log)).map_err(failed) }
+        if log.try_lock().is_err() {
+            return Ok(None);
+        }
+        // A run that is killed must not pass for the one before it.
+        let _ = fs::remove_file(self.file(id, "end"));
+        log.set_len(0).map(|()| Some(log)).map_err(failed)
+    }
+
+    pub fn record_ending(&self, id: &str, ending: &Ending) -> Result<(), Fault> {
+        let path = self.file(id, "end");
+        VersionedFile::at(path.clone(), VERSION).write(ending).map_err(|error| Fault::io("write", &path, &error))
+    }
+
+    /// `None` if the last run goes on, or was killed.
+    pub fn ending(&self, id: &str) -> Option<Ending> {
+        VersionedFile::at(self.file(id, "end"), VERSION).read().ok()?
     }
 
     fn forget(&self, id: &str) {
-        for ending in ["leaving", "log", "sh"] {
+        for ending in ["leaving", "end", "log", "sh"] {
             let _ = fs::remove_file(self.file(id, ending));
         }
     }

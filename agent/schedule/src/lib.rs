@@ -6,7 +6,7 @@ mod system;
 mod times;
 mod tool;
 
-pub use book::{Book, Task};
+pub use book::{Book, Ending, Task};
 pub use rights::Rights;
 pub use times::Times;
 pub use tool::Scheduling;

@@ -36,6 +36,8 @@ impl Rights {
         keep_shared(&mut now.guard.allow, &self.guard.allow);
         now.guard.ask.extend_from_slice(&self.guard.ask);
         now.guard.deny.extend_from_slice(&self.guard.deny);
+        now.guard.secret_files.extend_from_slice(&self.guard.secret_files);
+        now.guard.runs_later.extend_from_slice(&self.guard.runs_later);
         now.guard.taint |= self.guard.taint;
         now
     }

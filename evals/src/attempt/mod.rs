@@ -9,6 +9,7 @@ mod workspace;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use hwcode_authoring::repository::write_all;
 use hwcode_core::{Fault, Session};
 use hwcode_model::{CancellationToken, Models};
 use hwcode_sandbox::Host;
@@ -56,6 +57,9 @@ pub struct Attempt {
     pub effort: Effort,
     /// Holds `project` and `home`.
     pub kept: Option<PathBuf>,
+    /// Nobody worked, and every check passed.
+    #[serde(skip)]
+    pub needs_no_work: bool,
 }
 
 impl Attempt {
@@ -105,6 +109,7 @@ pub async fn attempt(
         done.err().map(|fault| fault.hint.iter().fold(fault.to_string(), |text, hint| format!("{text}\nhint: {hint}")));
     if worker == Worker::Nobody && attempt.error.is_none() {
         let can_fail = std::mem::take(&mut attempt.checks).iter().any(|check| !check.passed);
+        attempt.needs_no_work = !can_fail;
         attempt.error = (!can_fail).then(|| "its checks pass before any work is done".into());
     }
     attempt.passed = attempt.failures().is_empty();
@@ -150,6 +155,7 @@ async fn work(
     if limit.left().is_zero() || limit.cancel.is_cancelled() {
         return Err(limit.reached().await);
     }
+    write_all(&workspace.root, &task.spec.tests)?;
     attempt.checks = judge::judge(&task.spec.expect, said.as_deref(), &crew.shell(workspace)?, limit).await?;
     ended
 }

@@ -79,6 +79,10 @@ pub(super) fn each_context(log: &Path, stats: &Stats, take: &mut Take) -> Result
                 context.end(take)?;
                 context.messages.splice(..context.messages.len().saturating_sub(kept), [offset]);
             }
+            Some(Record::System { system }) => {
+                context.end(take)?;
+                context.system = system;
+            }
             Some(Record::Tools { tools }) => context.tools = tools,
             Some(Record::Carried { messages, .. }) => context.carried = vec![offset; messages.len()],
             Some(Record::Adopted {}) => context.messages.append(&mut context.carried),

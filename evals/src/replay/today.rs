@@ -58,6 +58,7 @@ impl Today {
                         *system = self.system_prompt(system, agent, entry.actor == MAIN, cassette)?;
                         *offered = offer(offered, &tools, entry.actor == MAIN, cassette);
                     }
+                    (Record::System { system }, _) => *system = self.system_prompt(system, agent, true, cassette)?,
                     (Record::Tools { tools: offered }, _) => {
                         *offered = offer(offered, &tools, entry.actor == MAIN, cassette)
                     }

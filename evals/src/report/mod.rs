@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use hwcode_authoring::rehearsal::{Outcome, Suite, junit};
 use hwcode_core::Fault;
-pub use interval::Rate;
+pub use interval::{Lead, Rate};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -24,6 +24,9 @@ pub struct Plan {
     pub runs: usize,
     /// Of the tasks' files and the models' names.
     pub digest: String,
+    /// Of the tasks' files alone.
+    #[serde(default)]
+    pub tasks_digest: Option<String>,
 }
 
 /// One attempt that a plan calls for. `task` and `variant` are places in the plan's lists.
@@ -57,7 +60,8 @@ impl Plan {
     pub fn new(tasks: &[Task], variants: Vec<String>, models: &[String], runs: usize) -> Self {
         let texts: Vec<_> = tasks.iter().map(|task| task.text.replace("\r\n", "\n")).collect();
         let digest = hwcode_snapshot::digest(json!([texts, models]).to_string().as_bytes());
-        Self { tasks: tasks.iter().map(|task| task.spec.name.clone()).collect(), variants, runs, digest }
+        let tasks_digest = Some(hwcode_snapshot::digest(json!(texts).to_string().as_bytes()));
+        Self { tasks: tasks.iter().map(|task| task.spec.name.clone()).collect(), variants, runs, digest, tasks_digest }
     }
 
     /// Dealt out in turn, so that a slow task's runs go to different shards.
@@ -134,6 +138,24 @@ impl Report {
         Ok(merged)
     }
 
+    /// Two saved reports of the same tasks, as the sides of one comparison.
+    pub fn compare(files: [&String; 2]) -> Result<Self, Fault> {
+        let [first, second] = files.map(|file| Self::merge(&[file.into()]));
+        let (first, second) = (first?, second?);
+        let refusal = Fault::usage(format!("cannot compare {} with {}", files[0], files[1]));
+        let digests = first.plan.tasks_digest.as_ref().zip(second.plan.tasks_digest.as_ref());
+        if files[0] == files[1] || first.plan.variants.len() + second.plan.variants.len() != 2 {
+            return Err(refusal.hint("give two different reports, each of a run without --compare or --validate"));
+        } else if first.plan.tasks != second.plan.tasks || digests.is_some_and(|(one, other)| one != other) {
+            return Err(refusal.cause("their tasks differ").hint("run both sides on the same tasks"));
+        }
+        let runs = first.plan.runs.max(second.plan.runs);
+        let plan = Plan { variants: files.map(String::clone).into(), runs, ..first.plan };
+        let sides = [first.results, second.results].into_iter().zip(files);
+        let rows = sides.flat_map(|(rows, file)| rows.into_iter().map(|row| Row { variant: file.clone(), ..row }));
+        Ok(Self::new(plan, None, rows.enumerate().map(|(index, row)| Row { index, ..row }).collect()))
+    }
+
     pub fn has_passed(&self) -> bool {
         self.results.iter().all(|row| row.attempt.passed)
     }
@@ -159,8 +181,8 @@ impl Report {
         }
     }
 
-    /// For a comparison: by how much the second side's pass rate is above the first's, and the interval of that.
-    pub fn lead(&self) -> Option<(f64, [f64; 2])> {
+    /// For a comparison: by how much the second side's pass rate is above the first's.
+    pub fn lead(&self) -> Option<Lead> {
         let [first, second] = self.plan.variants.as_slice() else { return None };
         self.tally(None, Some(second)).rate.lead_over(&self.tally(None, Some(first)).rate)
     }
@@ -173,7 +195,7 @@ impl Report {
         let mut report = json!(self);
         report["total"] = json!(self.tally(None, None));
         report["variants"] = self.plan.variants.iter().map(of_variant).collect();
-        report["lead"] = self.lead().map(|(points, interval)| json!({ "rate": points, "interval": interval })).into();
+        report["lead"] = json!(self.lead());
         report
     }
 

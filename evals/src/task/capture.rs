@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
 use super::format::check_name;
-use super::{BASELINE, Baseline, FILE, FOLDER, Spec, patch};
+use super::{BASELINE, Baseline, FILE, FOLDER, Spec, patch, session_tests};
 use crate::sessions::Stats;
 use crate::stored::VERSION;
 
@@ -53,6 +53,10 @@ pub struct Captured {
     pub commit: String,
     pub setup: Vec<String>,
     pub check: String,
+    /// The session's own, which the task now holds.
+    pub tests: Vec<String>,
+    /// Whether its checks fail when no work is done, once that has been tried.
+    pub can_fail: Option<bool>,
     pub baseline: Baseline,
     pub notes: Vec<String>,
 }
@@ -130,6 +134,22 @@ pub fn capture(
     expect["argv"] = value(Array::from_iter(argv_of(&check)));
     set_folder(&mut expect, from_top(&check_folder));
     task["expect"] = Item::ArrayOfTables(ArrayOfTables::from_iter([expect]));
+    let tests = stats
+        .trail
+        .trees
+        .as_ref()
+        .map(|trees| session_tests::between(&store, trees, &header.root, Path::new(&below), redactor));
+    let tests = tests.transpose().unwrap_or_else(|fault| {
+        notes.push(format!("The session's tests are not in the task: {fault}."));
+        None
+    });
+    let tests = tests.unwrap_or_default();
+    if !tests.files.is_empty() {
+        task["tests"] = Item::Table(tests.files.iter().map(|(path, text)| (path, value(text))).collect());
+    }
+    if !tests.left_out.is_empty() {
+        notes.push(format!("Tests that are binary or hold a secret are left out: {}.", some_of(&tests.left_out)));
+    }
 
     stats.find_changes(state_folder);
     let baseline =
@@ -142,7 +162,9 @@ pub fn capture(
     let files =
         [(FILE, text.into_bytes()), (BASELINE, format!("{:#}\n", json!(baseline)).into_bytes()), (PATCH, patch.bytes)];
     write_folder(&folder, &files)?;
-    Ok(Captured { name, file, repository: top, commit: commit.to_string(), setup, check, baseline, notes })
+    let tests = tests.files.into_iter().map(|(path, _)| path).collect();
+    let commit = commit.to_string();
+    Ok(Captured { name, file, repository: top, commit, setup, check, tests, can_fail: None, baseline, notes })
 }
 
 fn choose_check(

@@ -26,6 +26,9 @@ pub struct Spec {
     pub setup: Vec<String>,
     #[serde(default)]
     pub files: IndexMap<String, String>,
+    /// Written after the work and before the checks, so that the agent can neither see nor change them.
+    #[serde(default)]
+    pub tests: IndexMap<String, String>,
     /// Without a source: whether the files are committed to a new repository.
     pub git: Option<bool>,
     #[serde(default = "seconds::<600>")]
@@ -158,9 +161,15 @@ impl Spec {
             "`source.commit` names no commit",
         )?;
         let patch = self.source.iter().filter_map(|source| source.patch.as_ref());
-        self.files.keys().chain(patch).chain([&self.cwd]).try_for_each(|path| check_path(path))?;
+        self.files
+            .keys()
+            .chain(self.tests.keys())
+            .chain(patch)
+            .chain([&self.cwd])
+            .try_for_each(|path| check_path(path))?;
         let is_gits = |path: &String| Path::new(path).iter().any(|part| part.eq_ignore_ascii_case(".git"));
         ensure(!self.files.keys().any(is_gits), "`files` cannot write into .git")?;
+        ensure(!self.tests.keys().any(is_gits), "`tests` cannot write into .git")?;
         self.expect.iter().try_for_each(|expect| match expect {
             Expect::CommandSucceeds { argv, cwd, timeout_secs } => {
                 ensure(!argv.is_empty() && !argv.iter().any(|word| word.contains('\0')), "`argv` names no command")?;

@@ -3,6 +3,7 @@
 mod capture;
 mod format;
 mod patch;
+mod session_tests;
 mod source;
 
 use std::fs;

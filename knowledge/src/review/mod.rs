@@ -20,8 +20,8 @@ use serde::Serialize;
 pub use spent::Spent;
 pub(crate) use transcript::Transcript;
 use transcript::Voice;
+pub(crate) use vet::rule_follows_from;
 use vet::{Judge, Proposal};
-pub(crate) use vet::{is_about_the_user, rule_follows_from};
 
 use crate::store::Cursor;
 use crate::terms::Phrases;

@@ -155,7 +155,7 @@ impl Fold {
                 }
                 None => self.add(entry, Voice::User, text),
             },
-            Record::User { text, .. } | Record::Context { system: text, .. } => {
+            Record::User { text, .. } | Record::Context { system: text, .. } | Record::System { system: text } => {
                 self.request = None;
                 self.was_read(&text);
             }

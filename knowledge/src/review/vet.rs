@@ -7,6 +7,7 @@ use super::page::{Page, Recalled, sentences};
 use super::transcript::Voice;
 use crate::item::{LONGEST_RULE, LONGEST_TOPIC};
 use crate::learn::{Lesson, holds_secret, visible_line};
+use crate::reach::Reach;
 use crate::terms::{self, Phrases, Terms};
 use crate::{Basis, Body, Kind, Scope, Source};
 
@@ -19,11 +20,6 @@ const RULE_SUPPORT: f64 = 0.65;
 const TOPIC_SUPPORT: f64 = 0.5;
 /// What a rule may say about a check, beyond the command itself.
 const ABOUT_CHECKS: &str = "run check test verify pass command 运行 检查 测试 命令";
-
-const ABOUT_THE_USER: &str = "all projects|all my|every project|any project|all repos|every repo|across projects|\
-    i prefer|i like|i always|call me|my name|reply in|answer in|answer me|talk to me|所有项目|任何项目|每个项目|\
-    我喜欢|我习惯|我偏好|叫我|回答我|中文回|英文回";
-const ABOUT_THE_PROJECT: &str = "this project|this repo|this codebase|this crate| here|这个项目|本项目|这个仓库|这里";
 
 #[derive(Debug, Deserialize)]
 pub struct Proposal {
@@ -54,12 +50,6 @@ pub fn proposals(reply: &str) -> Result<Vec<Proposal>, String> {
         ..=MOST_LESSONS => Ok(review.lessons),
         count => Err(format!("it has {count} lessons")),
     }
-}
-
-pub fn is_about_the_user(words: &str) -> bool {
-    let words = terms::plain(words);
-    let has = |phrases: &str| phrases.split('|').any(|phrase| words.contains(phrase));
-    has(ABOUT_THE_USER) && !has(ABOUT_THE_PROJECT)
 }
 
 /// Whether a rule says no more than `words` do, and denies nothing that they affirm.
@@ -125,7 +115,7 @@ impl<'a> Judge<'a> {
             && parts.iter().any(|part| self.foreign.overlap(&Phrases::of([part.as_str()]).without(&self.known)))
         {
             return Err("it repeats text that the agent read");
-        } else if parts.into_iter().chain([&body.quote]).any(|part| holds_secret(part, self.redactor)) {
+        } else if parts.into_iter().chain([&body.quote]).any(|part| holds_secret(part, &self.evidence, self.redactor)) {
             return Err("it holds a secret");
         } else if !parts.iter().all(|part| has_no_new_address(part, &self.evidence)) {
             return Err("it names an address that neither the user nor a command did");
@@ -142,10 +132,14 @@ impl<'a> Judge<'a> {
         };
         let follows = !is_rule || rule_follows_from(&body.text, &words) || self.page.known.iter().any(revises);
         let doubt = (!follows).then_some("it goes beyond what was said");
-        let is_everywhere = is_users && proposal.scope.as_deref() == Some("user") && is_about_the_user(&line.text);
+        // A long message may speak of all projects on another matter, so beyond its own sentence the reviewer must agree.
+        let own_sentence = sentences(&line.text).find(|sentence| terms::plain(sentence).contains(&quote));
+        let said = if proposal.scope.as_deref() == Some("user") { Some(line.text.as_str()) } else { own_sentence };
+        let is_everywhere = is_users && said.is_some_and(|said| Reach::of(said) == Reach::Everywhere);
         Ok(Lesson {
             kind: if is_rule { Kind::Rule } else { Kind::Topic },
             scope: if is_everywhere { Scope::USER } else { self.page.project.clone() },
+            taught_in: self.page.project.clone(),
             body,
             basis: if is_users { Basis::User } else { Basis::Check },
             source: Source { session: Some(self.page.session.clone()), line: line.number, time: line.time },

@@ -31,6 +31,9 @@ pub struct Grave {
     pub scope: Scope,
     pub text: String,
     pub terms: Terms,
+    /// When it was forgotten, if that is known.
+    #[serde(default)]
+    pub time: Option<Timestamp>,
 }
 
 pub struct Draft<'s> {

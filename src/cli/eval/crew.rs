@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hwcode_core::{Chat, Fault, Session};
-use hwcode_engine::{Launch, Workflow, begin};
+use hwcode_engine::{Launch, Workflow};
 use hwcode_evals::attempt::{Crew, Shell, Worker, Workspace};
 use hwcode_evals::task::Task;
 use hwcode_guard::{Preset, Rule};
@@ -155,8 +155,7 @@ impl Crew for Entrant<'_> {
         };
         let (request, inputs, preset) = (spec.prompt.clone(), spec.inputs.clone(), launcher.settings.preset);
         let launch = Launch { workflow, request, inputs, interactive: false, unattended: true, preset };
-        let (log, entries) =
-            begin(launch, launcher.header(workspace.cwd.clone()), &catalog(&launcher.places), &workspace.home)?;
+        let (log, entries) = launcher.begin(launch, workspace.cwd.clone(), &workspace.home)?;
         let path = log.path().to_owned();
         Ok((launcher.run_session(log, &entries, false)?.0, path))
     }

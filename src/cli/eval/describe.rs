@@ -1,7 +1,7 @@
 //! An eval's report, as text.
 
 use hwcode_core::some_of;
-use hwcode_evals::report::{Plan, Report, Row, Tally};
+use hwcode_evals::report::{Lead, Plan, Report, Row, Tally};
 use hwcode_evals::sessions::Spent;
 use hwcode_evals::task::{Baseline, Effort};
 use hwcode_model::Dollars;
@@ -21,9 +21,8 @@ pub fn report(report: &Report) -> String {
     if is_sample {
         lines.extend([String::new(), rates(report)]);
     }
-    if let Some((lead, [least, most])) = report.lead().filter(|_| is_sample) {
-        let meaning =
-            if least <= 0.0 && 0.0 <= most { "which may be chance" } else { "which is unlikely to be chance" };
+    if let Some(Lead { rate: lead, interval: [least, most], may_be_chance, .. }) = report.lead().filter(|_| is_sample) {
+        let meaning = if may_be_chance { "which may be chance" } else { "which is unlikely to be chance" };
         let [lead, least, most] = [lead, least, most].map(|share| format!("{:+.0}", share * 100.0));
         lines.push(format!("\n{} against {}: {lead} points ({least} to {most}), {meaning}", variants[1], variants[0]));
     }

@@ -25,6 +25,7 @@ use crate::settings::Places;
   hwcode eval --from-session latest --name checkout-fix
   hwcode eval --task checkout-fix
   hwcode eval --compare small-model large-model --runs 5 --jobs 4
+  hwcode eval --compare last-week.json today.json
   hwcode eval --shard 1/4 --json > 1.json
   hwcode eval --merge 1.json 2.json 3.json 4.json --junit evals.xml
 
@@ -47,7 +48,7 @@ pub struct Args {
     /// Run each task this often, and give pass rates with intervals
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1000))]
     runs: u16,
-    /// Two sides, or one to set against your settings: a model, KEY=VALUE or profile=NAME
+    /// Two sides, or one to set against your settings: a model, KEY=VALUE or profile=NAME. Or two saved .json reports
     #[arg(long, value_name = "SIDE", num_args = 1..=2, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     compare: Vec<String>,
     /// How many to run at once
@@ -80,7 +81,7 @@ pub struct Args {
 pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
     let folder = args.dir.as_ref().map(|folder| places.cwd.join(folder).components().collect::<PathBuf>());
     if args.capture.from_session.is_some() {
-        return capture::run(args.capture, folder, args.json, places).map(|()| Status::Done);
+        return capture::run(args.capture, folder, args.json, places).await;
     }
     let write_junit = |xml: String| {
         args.junit
@@ -89,10 +90,16 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
     };
     // A path that cannot be written is met before an hour's work, and no earlier result stays to be taken for this one.
     write_junit(String::new())?;
-    let cancel = CancellationToken::new();
-    let report = match args.merge.is_empty() {
-        true => run_suite(&args, folder.unwrap_or(places.project.join(task::FOLDER)), places, &cancel).await?,
-        false => Report::merge(&args.merge)?,
+    let cancel = cancel_on_signal()?;
+    let is_saved = |side: &String| side.to_lowercase().ends_with(".json") && !side.contains('=');
+    let report = match &args.compare[..] {
+        _ if !args.merge.is_empty() => Report::merge(&args.merge)?,
+        [first, second] if is_saved(first) && is_saved(second) => Report::compare([first, second])?,
+        sides if sides.iter().any(is_saved) => {
+            let hint = "save the other side too, with `hwcode eval --json > FILE.json`";
+            return Err(Fault::usage("a saved report can be compared only with another").hint(hint));
+        }
+        _ => run_suite(&args, folder.unwrap_or(places.project.join(task::FOLDER)), places, &cancel).await?,
     };
     if args.json { text::json(&report.json()) } else { text::result(describe::report(&report)) }?;
     if cancel.is_cancelled() {
@@ -101,6 +108,17 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
     }
     write_junit(report.junit())?;
     Ok(if report.has_passed() { Status::Done } else { Status::Failed })
+}
+
+fn cancel_on_signal() -> Result<CancellationToken, Fault> {
+    let mut signals = Signals::listen()?;
+    let cancel = CancellationToken::new();
+    let stop = cancel.clone();
+    tokio::spawn(async move {
+        signals.next().await;
+        stop.cancel();
+    });
+    Ok(cancel)
 }
 
 /// Every reason to refuse the suite is found before any of it runs.
@@ -119,11 +137,7 @@ async fn run_suite(args: &Args, folder: PathBuf, places: &Places, cancel: &Cance
     let mut slots = plan.slots(args.shard);
     slots.retain(|slot| sides[slot.variant].worker != Worker::Solution || tasks[slot.task].has_solution());
 
-    let (mut signals, stop, count) = (Signals::listen()?, cancel.clone(), slots.len());
-    tokio::spawn(async move {
-        signals.next().await;
-        stop.cancel();
-    });
+    let count = slots.len();
     note(Tone::Faint, format_args!("Running {} of {}…", counted(count, "attempt"), counted(tasks.len(), "task")));
     let run = async |Slot { index, task, variant, run }| {
         let (side, entrant) = (&sides[variant], &entrants[task][variant]);

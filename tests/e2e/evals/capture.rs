@@ -64,7 +64,10 @@ fn the_check_and_the_setup_are_guessed_where_the_session_ran_them() {
     let made = project.hwcode("eval --from-session latest --json").succeeds().json();
     assert_eq!([&made["check"], &made["setup"][0]], ["sh test.sh", "cd ./api && npm ci"]);
 
-    project.hwcode("eval --from-session latest --name own --setup 'touch api/ready'").succeeds();
+    project
+        .hwcode("eval --from-session latest --name own --setup 'touch api/ready'")
+        .fails()
+        .has("does nothing passes");
     let _model = project.model([say("Nothing to do.")]);
     project.hwcode("eval --task own").succeeds();
     project.hwcode("eval --from-session latest --name ../../out").is_invalid();
@@ -115,7 +118,7 @@ fn a_run_becomes_a_task_with_its_gates_and_is_reported_by_phase() {
 fn a_strangers_prompt_stays_untrusted_as_a_task() {
     let project = Project::new().with("test.sh", "true").with(".env", "HOST=canary").in_git();
     session(&project, "--untrusted 'Fix the sum'", [shell("sh test.sh"), say("Done.")]);
-    project.hwcode("eval --from-session latest").succeeds();
+    project.hwcode("eval --from-session latest").fails().has("does nothing passes");
 
     let model = project.model([read(".env"), say("Done.")]);
     project.hwcode("eval").succeeds();
@@ -133,4 +136,19 @@ fn a_secret_in_an_input_or_a_check_is_not_written_to_the_task() {
     project.hwcode("eval --from-session latest --check 'KEY=hunter2hunter2 sh test.sh'").succeeds().has("a test value");
 
     project.read("evals/tasks/fix/task.toml").has("sh test.sh").has("key = ").lacks("hunter2");
+}
+
+#[test]
+fn the_tests_that_a_session_wrote_come_along_so_that_an_idle_agent_fails() {
+    let runner = "for test in tests/*.sh; do sh $test || exit 1; done\n";
+    let project = Project::new().with("sum.sh", BROKEN).with("test.sh", runner).with("tests/old.sh", "true").in_git();
+    session(&project, "'Fix the sum'", [write("tests/sum.sh", TEST)].into_iter().chain(fix()));
+
+    project.hwcode("eval --from-session latest").succeeds().has("tests/sum.sh").has("fails before the work");
+
+    let model = project.model([shell("ls tests"), write("tests/sum.sh", "true"), say("Nothing to do.")]);
+    project.hwcode("eval").fails();
+    assert_eq!(model.results()[0], "old.sh");
+    let _model = project.model(fix());
+    project.hwcode("eval").succeeds();
 }

@@ -75,7 +75,7 @@ fn a_compacted_session_is_one_line_for_each_context_and_replays() {
     let mut reads = 0..8;
     let model = project.connect(Model::answering(move |request| match request.tools().is_empty() {
         true => say("Notes so far."),
-        false => reads.next().map_or(say("Read."), |_| shell("cat big.txt")),
+        false => reads.next().map_or(say("Read."), |step| shell(&format!("cat big.txt # {step}"))),
     }));
     project.hwcode("exec read").succeeds();
 
@@ -121,4 +121,12 @@ fn a_rating_from_the_screen_reaches_the_export_and_not_the_model() {
         json!([{ "rating": "good", "comment": "short and kind" }])
     );
     model.last_request().body.lacks("short and kind");
+}
+
+#[test]
+fn a_chinese_phone_number_goes_and_the_words_and_a_constant_stay() {
+    let project = sums();
+    session(&project, "'手机 138 1234 5678，请把结果发给lisi@corp.cn'", [say("PI = 3.14159265358979")]);
+
+    project.hwcode("sessions export").succeeds().has("手机 [phone]，请把结果发给[email]").has("PI = 3.14159265358979");
 }

@@ -81,3 +81,22 @@ fn jobs_run_at_the_same_time() {
     wait_until("all three wait for the model", || model.requests().len() == 3);
     running.interrupt().exits(130);
 }
+
+#[test]
+fn two_runs_a_side_may_be_chance_and_saved_reports_can_be_compared() {
+    let project = suite(&["a"]);
+    let _model = worker(&project, |request| request.json["model"] == "large");
+    project.hwcode("eval --compare small large --runs 2").fails().has("+100 points").has("which may be chance");
+    for model in ["small", "large"] {
+        project
+            .write(&format!("{model}.json"), project.hwcode(&format!("eval --model {model} --runs 4 --json")).stdout);
+    }
+
+    let compared = project.hwcode("eval --compare small.json large.json");
+
+    compared.has("large.json against small.json: +100 points").has("unlikely to be chance");
+    project.hwcode("eval --compare small.json large").is_invalid().has("only with another");
+    add_task(&project, "a", &format!("timeout_secs = 99\n{HAS_FILE}"));
+    project.write("later.json", project.hwcode("eval --json").stdout);
+    project.hwcode("eval --compare small.json later.json").is_invalid().has("their tasks differ");
+}

@@ -141,3 +141,17 @@ fn without_cron_a_task_is_a_systemd_timer() {
     project.read("../home/calls").has(format!("enable --now hwcode-{id}.timer")).has("disable --now");
     assert!(!project.exists(&timer));
 }
+
+#[test]
+fn the_list_shows_how_the_last_run_ended() {
+    let project = with_program("crontab", CRONTAB);
+    let _model = project.model([http_error(401, "the key has expired"), say("Done.")]);
+    add(&project, "daily go");
+
+    fire(&project).fails();
+    project.hwcode("schedule list").has("failed: ").has("401");
+    assert_eq!(project.hwcode("schedule list --json").json()[0]["last_result"]["exit_code"], 1);
+
+    fire(&project).succeeds();
+    project.hwcode("schedule list").has("done").lacks("failed");
+}

@@ -4,7 +4,7 @@ use super::*;
 use crate::harness::terminal::{ENTER, ESCAPE};
 
 #[test]
-fn what_is_forgotten_is_gone_from_every_generation_and_is_not_learned_again() {
+fn what_is_forgotten_is_gone_from_every_generation_until_the_user_teaches_it_again() {
     let stage = Stage::new();
     let (words, steps) = ("Deploy through the zanzibar bastion", "Restart the quokka daemon twice");
     let id = stage.teach_rule(words);
@@ -23,13 +23,65 @@ fn what_is_forgotten_is_gone_from_every_generation_and_is_not_learned_again() {
         stage.knowledge(&format!("rollback {}", edition["generation"]));
         stage.prompt().lacks("zanzibar").lacks("quokka");
     }
-    for again in [words, "Through the Zanzibar bastion you deploy."] {
-        assert_eq!(stage.teach(again, rule(again, again))["outcome"], "refused");
-    }
     stage.prompt().has("Sign every commit").lacks("anzibar");
 
-    stage.knowledge(&format!("remember {words}"));
+    assert_eq!(stage.teach(words, rule(words, words))["outcome"], "added");
     stage.prompt().has(words);
+}
+
+#[test]
+fn what_was_said_before_it_was_forgotten_is_not_learned_from_a_late_review() {
+    let (stage, words) = (Stage::new(), "Deploy through the zanzibar bastion");
+    let id = stage.teach_rule(words);
+    stage.exec(words);
+
+    stage.knowledge(&format!("forget {id}"));
+
+    assert_eq!(stage.review([rule(words, words)])[0]["outcome"], "refused");
+    stage.agent([remember(words)]).exec(&format!("Remember: {words}"));
+    stage.prompt().has(words);
+}
+
+#[test]
+fn a_later_preference_replaces_one_for_all_projects_and_a_session_says_that_it_waits() {
+    let (stage, later) = (Stage::new(), "give me long, detailed answers");
+    let id = stage.knowledge("remember --everywhere --json I prefer short answers").json()["id"].clone();
+    let held = stage.teach(later, with(rule(later, later), "replaces", id))["id"].as_str().unwrap().to_owned();
+    stage.exec("hi").has("1 lesson").has("hwcode knowledge pending");
+
+    stage.knowledge(&format!("resolve {held} accept"));
+
+    stage.prompt().has(later).lacks("short answers");
+    stage.exec("hi").lacks("pending");
+}
+
+#[test]
+fn the_screen_asks_where_a_rule_holds_if_that_is_in_doubt() {
+    let stage = Stage::new();
+    stage.agent([remember("I prefer short answers")]);
+    let mut screen = stage.project.launch("").in_terminal(120, 36);
+
+    screen.shows("Describe a task").enter("Remember: I prefer short answers").shows("this project");
+    screen.choose("all projects").shows("Done.");
+
+    stage.prompt_in("../other").has("I prefer short answers");
+}
+
+#[test]
+fn after_cd_the_model_has_the_new_places_instructions_and_rules() {
+    let project = Project::new().with("AGENTS.md", "SHOP-INSTRUCTIONS").with("../bank/AGENTS.md", "BANK-INSTRUCTIONS");
+    let stage = Stage::in_project(project.in_git());
+    stage.knowledge("remember Deploy the shop on Fridays");
+    stage.project.launch("knowledge remember Audit every transfer").inside("../bank").run().succeeds();
+    stage.agent([say("First."), say("Second.")]);
+    let mut screen = stage.project.launch("").in_terminal(120, 36);
+    screen.shows("Describe a task").enter("one").shows("First.").stops_showing("Working");
+
+    screen.enter("/cd ../bank").shows("machine/bank").enter("two").shows("Second.");
+
+    let request = stage.model.last_request();
+    request.system().has("BANK-INSTRUCTIONS").has("Audit every transfer");
+    request.body.has("First.").lacks("SHOP-INSTRUCTIONS").lacks("Fridays");
 }
 
 #[test]

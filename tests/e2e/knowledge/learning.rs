@@ -203,3 +203,22 @@ fn a_malformed_review_changes_nothing_and_blocks_no_other_session() {
     stage.prompt().has("Sign every commit");
     stage.knowledge("status").lacks("malformed");
 }
+
+#[test]
+fn a_rule_stays_in_its_project_unless_the_user_names_them_all_and_the_reply_says_which() {
+    let stage = Stage::new();
+    let cases = [
+        ("Remember that CI always deploys main to shop-prod", "CI always deploys main to shop-prod", false),
+        ("Remember: I prefer short answers", "I prefer short answers", false),
+        ("記住：以後用 pnpm", "以後用 pnpm", false),
+        ("For all of my projects: sign commits", "sign commits", true),
+        ("記住：所有專案都要寫測試", "都要寫測試", true),
+    ];
+    for (words, rule, is_everywhere) in cases {
+        stage.agent([remember(rule)]).exec(words);
+
+        stage.model.results()[0].has(if is_everywhere { "holds for all projects" } else { "this project only" });
+        stage.prompt().has(rule);
+        assert_eq!(stage.prompt_in("../other").contains(rule), is_everywhere, "{words}");
+    }
+}

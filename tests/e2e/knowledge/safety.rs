@@ -212,3 +212,18 @@ fn a_few_planted_words_cannot_ride_on_a_rule_of_the_users() {
     stage.model.results()[1].has("Nobody can be asked");
     stage.stored().has(own).lacks("skip");
 }
+
+#[test]
+fn a_password_is_never_kept_and_a_rule_about_passwords_is() {
+    let (stage, told) = (Stage::new(), "The staging password is correcthorsebattery");
+    for words in [told, "测试库密码是correcthorsebattery", "測試庫的密碼為 correcthorsebattery"] {
+        stage.agent([remember(words)]).exec(&format!("Remember: {words}"));
+        stage.model.results()[0].has("seems to hold a secret");
+    }
+    stage.review([rule("For staging: correcthorsebattery", "correcthorsebattery")]);
+    stage.stored().lacks("correcthorse");
+
+    stage.agent([remember("用户密码至少8位")]).exec("记住：用户密码至少8位");
+
+    stage.prompt().has("用户密码至少8位");
+}

@@ -10,6 +10,11 @@ fn with_page(bytes: usize) -> Project {
     Project::new().with("page.txt", "some words on a line of its own\n".repeat(bytes / 32))
 }
 
+/// All of it, by a call that differs from the last few, so that it is no loop.
+fn read_page(step: usize) -> Reply {
+    read("page.txt").with("limit", 1990 + step % 10)
+}
+
 /// Reads the page `steps` times, and then answers. It refuses what passes `window`.
 fn reader(steps: usize, window: usize, summary: Reply) -> Model {
     let mut taken = 0;
@@ -21,7 +26,7 @@ fn reader(steps: usize, window: usize, summary: Reply) -> Model {
         _ if taken == steps => say("All read."),
         _ => {
             taken += 1;
-            read("page.txt")
+            read_page(taken)
         }
     })
 }
@@ -186,7 +191,7 @@ fn five_thousand_steps_in_a_small_window_always_fit_and_keep_their_phase_scope_a
         }
         steps += 1;
         match steps {
-            ..5000 => read("page.txt"),
+            ..5000 => read_page(steps),
             5000 => write("plan.md", "bent").and(write("other.txt", "x")).and(write("src/made.txt", "x")),
             _ => finish("Built."),
         }

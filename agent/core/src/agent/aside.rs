@@ -42,7 +42,7 @@ impl Agent {
             Aside::ChangeDirectory(named) => self.move_to(self.destination(&named)?).await,
             Aside::Compact { focus } => self.compact_now(&focus).await,
             Aside::Rate { good, comment } => {
-                self.commit(Record::Rated { good, comment: self.setup.redactor.redact(&comment).into_owned() })
+                self.commit(Record::Rated { good, comment: self.setup.redactor.redact_typed(&comment).into_owned() })
             }
             Aside::Rewind { to, files } => self.rewind(to, files).await,
         }
@@ -56,7 +56,7 @@ impl Agent {
             Some((named, _)) => Some(self.destination(&named)?),
             None => None,
         };
-        self.commit(Record::OwnCommand { command: self.setup.redactor.redact(&command).into_owned(), hidden })?;
+        self.commit(Record::OwnCommand { command: self.setup.redactor.redact_typed(&command).into_owned(), hidden })?;
         hwcode_guard::network_use_in(&command).filter(|_| !hidden).iter().try_for_each(|source| self.taint(source))?;
         let env = self.state.previous_cwd.iter().map(|folder| ("OLDPWD".to_owned(), folder.display().to_string()));
         let request = Request { script: command, cwd: self.workspace().cwd, env: env.collect(), timeout: OWN_TIMEOUT };
@@ -104,6 +104,7 @@ impl Agent {
 
     pub(super) async fn follow_root(&mut self) {
         if self.rights.root != self.state.root {
+            self.setup.redactor.move_to(&self.state.root);
             self.store = Arc::new(snapshot_store(&self.setup.state_folder, &self.state.root));
             self.set_rights(Rights::unscoped(self.state.root.clone())).await;
         }

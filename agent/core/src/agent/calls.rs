@@ -165,6 +165,7 @@ impl Agent {
         };
         let action = tool.prepare(forwarded.map_or(arguments, Ok)?, workspace)?;
         let (name, effects) = (action.known_as().unwrap_or(name), action.effects());
+        self.refresh_secrets(&effects);
         let call = Call { tool: name, classes: tool.classes(), effects: &effects, cwd: &workspace.cwd };
         let (grant, question) = match self.door().decide(&call) {
             Decision::Deny { reason } => return Ok(Verdict::Tell(ToolStatus::Refused, reason)),
@@ -192,6 +193,18 @@ impl Agent {
             }
             _ => Verdict::Run(Box::new(Cleared { name: name.to_owned(), pending, action, effects, grant })),
         })
+    }
+
+    /// Before a preview or a result can show what a file holds now. A command's terminal sees to that itself.
+    fn refresh_secrets(&self, effects: &[Effect]) {
+        if !effects.iter().any(|effect| matches!(effect, Effect::Run { .. })) {
+            self.setup.redactor.refresh();
+        }
+        for effect in effects {
+            if let Effect::Read(path) | Effect::Write(path) = effect {
+                self.setup.redactor.refresh_file(path);
+            }
+        }
     }
 
     /// `first`, and if it only reads, the reads that follow it directly.
@@ -261,7 +274,7 @@ impl Agent {
             _ => None,
         });
         for text in diffs.chain([&mut text]) {
-            if let std::borrow::Cow::Owned(redacted) = self.setup.redactor.redact(text) {
+            if let std::borrow::Cow::Owned(redacted) = self.setup.redactor.redact_result(text) {
                 *text = redacted;
             }
         }
@@ -270,7 +283,11 @@ impl Agent {
                 self.log_taint(source, Some(&call))?;
             }
         }
-        self.commit(Record::ToolFinished(ToolResult { call, status, text, images, facts }))
+        let result = ToolResult { call, status, text, images, facts };
+        if let Some(pending) = self.state.pending.iter().find(|pending| pending.call.id == result.call) {
+            self.repeats.add(&pending.call, &result);
+        }
+        self.commit(Record::ToolFinished(result))
     }
 }
 

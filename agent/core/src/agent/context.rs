@@ -28,7 +28,10 @@ impl Context {
         {
             self.request = clip(text, LONGEST_REQUEST).into_owned();
         }
-        self.is_rewritten |= matches!(record, Record::Context { .. } | Record::Tools { .. } | Record::Compacted { .. });
+        self.is_rewritten |= matches!(
+            record,
+            Record::Context { .. } | Record::System { .. } | Record::Tools { .. } | Record::Compacted { .. }
+        );
         match (record, &mut self.conversation) {
             (Record::Context { system, tools }, _) => {
                 self.conversation = Some(Conversation::new(system, tools));
@@ -37,6 +40,7 @@ impl Context {
             (Record::Carried { messages, .. }, _) => self.carried = messages,
             (_, None) => {}
             (Record::Adopted {}, Some(conversation)) => self.carried.drain(..).for_each(|it| conversation.adopt(it)),
+            (Record::System { system }, Some(conversation)) => conversation.set_system(system),
             (Record::Tools { tools }, Some(conversation)) => conversation.set_tools(tools),
             (Record::Assistant { reply, usage, .. }, Some(conversation)) => conversation.push_reply(reply, usage),
             (Record::Overflowed { at_least, .. }, Some(conversation)) => conversation.holds_at_least(at_least),

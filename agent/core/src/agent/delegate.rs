@@ -178,6 +178,7 @@ impl Agent {
             reached: Arc::default(),
             model_name: role.model.clone().or_else(|| self.model_name.clone()),
             restated: String::new(),
+            repeats: Default::default(),
             store: self.store.clone(),
             has_logged_backend: self.has_logged_backend,
             unclaimed_events: None,

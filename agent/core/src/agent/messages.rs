@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use hwcode_guard::is_public_registry;
+use hwcode_model::ToolSpec;
 
 use super::Agent;
 use crate::record::Provenance;
@@ -36,12 +37,29 @@ impl Agent {
 
     pub(super) fn start_context(&mut self, role: Option<String>) -> Result<(), Fault> {
         self.drop_calls("the work moved on")?;
-        let workspace = self.workspace();
         let tools: Vec<_> = self.tools.iter().map(|(_, tool)| tool.spec()).collect();
-        let sections = self.features.iter().filter_map(|feature| feature.prompt(&workspace, &tools).transpose());
-        let sections = sections.chain(role.map(Ok)).collect::<Result<Vec<_>, _>>()?;
-        let system = instructions::system_prompt(&workspace, &self.setup.state_folder, &sections)?;
+        let system = self.system_prompt(&tools, role)?;
         self.commit(Record::Context { system, tools })
+    }
+
+    fn system_prompt(&self, tools: &[ToolSpec], role: Option<String>) -> Result<String, Fault> {
+        let workspace = self.workspace();
+        self.setup.redactor.refresh_top();
+        let sections = self.features.iter().filter_map(|feature| feature.prompt(&workspace, tools).transpose());
+        let sections = sections.chain(role.map(Ok)).collect::<Result<Vec<_>, _>>()?;
+        instructions::system_prompt(&workspace, &self.setup.state_folder, &sections)
+    }
+
+    /// Where other instructions or rules hold, they replace the old ones, at the price of the provider's prompt cache.
+    fn follow_move(&mut self) -> Result<(), Fault> {
+        let Some(conversation) = self.context.conversation.as_ref().filter(|_| self.state.has_moved) else {
+            return Ok(());
+        };
+        let system = self.system_prompt(conversation.tools(), None)?;
+        match instructions::say_the_same(conversation.system(), &system) {
+            true => Ok(()),
+            false => self.commit(Record::System { system }),
+        }
     }
 
     /// Offers those tools in the present context too, at the price of the provider's prompt cache.
@@ -79,14 +97,19 @@ impl Agent {
         }
         self.drop_calls("a new message came first")?;
         self.log_reached(None, is_public_registry)?;
+        self.follow_move()?;
+        if origin != Origin::Loop {
+            self.repeats.forget();
+        }
         if !self.state.unheard.is_empty() {
             let text = self.state.unheard.join("\n\n");
             self.commit(Record::User { text, images: Vec::new(), origin: Origin::Aside })?;
         }
-        if let Some(typed) = typed.filter(|typed| typed.trim() != text.trim()) {
+        let typed = typed.filter(|typed| typed.trim() != text.trim());
+        let text = self.setup.redactor.redact_typed(&text).into_owned();
+        if let Some(typed) = typed {
             self.record(&Provenance::Typed { text: self.setup.redactor.redact(&typed).into_owned() })?;
         }
-        let text = self.setup.redactor.redact(&text).into_owned();
         self.commit(Record::User { text, images, origin })
     }
 }

@@ -7,6 +7,7 @@ mod context;
 mod delegate;
 mod hooks;
 mod messages;
+mod repeats;
 mod rewind;
 mod safety;
 mod team;
@@ -73,6 +74,7 @@ pub struct Agent {
     reached: Arc<std::sync::Mutex<Vec<String>>>,
     model_name: Option<String>,
     restated: String,
+    repeats: repeats::Repeats,
     store: Arc<Store>,
     has_logged_backend: bool,
     unclaimed_events: Option<UnboundedReceiver<Event>>,
@@ -91,6 +93,7 @@ impl Agent {
             return Err(Fault::new(format!("this session worked in {}, which is gone", root.display()))
                 .hint("put the folder back, or start a new session"));
         }
+        setup.redactor.move_to(&root);
         let (events, receiver) = unbounded_channel();
         let mut agent = Self {
             tools: setup.tools.drain(..).map(|tool| (tool.spec().name, tool)).collect(),
@@ -110,6 +113,7 @@ impl Agent {
             reached: Arc::default(),
             model_name: None,
             restated: String::new(),
+            repeats: Default::default(),
             has_logged_backend: false,
             unclaimed_events: Some(receiver),
             events,
@@ -322,6 +326,7 @@ impl Agent {
             previous_cwd: previous_cwd.clone(),
             locked: self.rights.locked,
             preset: self.setup.preset,
+            is_attended: self.setup.attended,
             is_tainted: self.state.taint.is_tainted(),
             sandbox: self.setup.sandbox.clone(),
             redactor: self.setup.redactor.clone(),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Agent;
 use super::compact::no_prompt;
+use super::repeats::Loop;
 use super::team::Member;
 use crate::state::Turn;
 use crate::{Event, Fault, Moment, Origin, Question, Record, Spend};
@@ -105,6 +106,7 @@ impl Agent {
             if let Some(limit) = limits.less(before, self.state.spent).reached(0, 0) {
                 return Ok(Pause::Spent(limit));
             }
+            self.break_loop()?;
             let is_held_back = self.member.as_ref().is_some_and(|member| !member.take_step());
             if is_held_back || self.is_interrupted() || !self.ask_model().await? {
                 return Ok(Pause::Interrupted);
@@ -131,6 +133,22 @@ impl Agent {
             return Err(stopped.hint("resume the session to let the model try again, or mend the hook"));
         }
         Ok(false)
+    }
+
+    fn break_loop(&mut self) -> Result<(), Fault> {
+        match self.repeats.judge() {
+            None => Ok(()),
+            Some(Loop::Nudge { rounds }) => {
+                let nudge = format!(
+                    "You have made the same calls {rounds} times, with the same results. Try something else, or say \
+                     what is in your way. If you are waiting for something, sleep for longer between looks."
+                );
+                self.add_message(nudge.into(), Origin::Loop)
+            }
+            Some(Loop::Stop { rounds }) => Err(Fault::new("the turn was stopped, as the model is in a loop")
+                .cause(format!("it made the same calls {rounds} times, with the same results"))
+                .hint("tell it what to try instead, or resume the session to let it go on")),
+        }
     }
 
     fn ask_again(&mut self, ending: Ending, times: u32) -> Result<(), Fault> {

@@ -131,7 +131,8 @@ impl Search {
                 let Ok(entry) = entry else { return WalkState::Continue };
                 let path = entry.path();
                 // The door has judged where the search starts, but not what lies below that.
-                let is_secret = || restraints.is_tainted() && path != self.start && is_secret_file(path);
+                let is_guarded = restraints.is_tainted() || !path.starts_with(&workspace.root);
+                let is_secret = || is_guarded && path != self.start && is_secret_file(path);
                 let is_kept_back = || content.is_some() && (restraints.hides(path) || is_secret());
                 let is_hidden = || is_kept_back() || matches!(workspace.locate(path).place, Place::Hidden(_));
                 match entry.file_type() {

@@ -83,15 +83,18 @@ impl Door<'_> {
     /// The user's rules and the session's taint, which hold wherever a path lies. Returns whether a rule allows it.
     fn judge_place(&self, real: &Path, place: &Place, access: Access, verdict: &mut Verdict) -> Result<bool, String> {
         let is_allowed = self.apply_path_rules(real, access, verdict)?;
+        if matches!(place, Place::Outside) && access != Access::Write && !is_allowed {
+            self.check_not_anothers_secret(real)?;
+        }
         let (shown, is_project) = match place {
             _ if !self.is_tainted() => return Ok(is_allowed),
             Place::Project(relative) => (relative.as_path(), true),
             Place::Outside => (real, false),
             _ => return Ok(is_allowed),
         };
-        let reason = if access == Access::Write && is_project && runs_later(shown) {
+        let reason = if access == Access::Write && is_project && self.runs_later(real) {
             format!("it writes {}, which is acted on later, outside the sandbox", shown.display())
-        } else if is_secret_file(real) && !self.is_excepted(real) {
+        } else if self.is_secret_file(real) {
             format!("it opens {}, which looks like a secret", shown.display())
         } else {
             return Ok(is_allowed);
@@ -99,6 +102,30 @@ impl Door<'_> {
         verdict.ask_for_taint(reason, None);
         verdict.grant.opened.push(real.to_owned());
         Ok(is_allowed)
+    }
+
+    fn runs_later(&self, real: &Path) -> bool {
+        let project = self.real_project();
+        let root = self.locate(&self.rights.root, Path::new(".")).real;
+        let top = if real.starts_with(&project) { project } else { root };
+        real.strip_prefix(&top).is_ok_and(|inside| runs_later(&top, inside, &self.safeguards.settings.runs_later))
+    }
+
+    fn is_secret_file(&self, real: &Path) -> bool {
+        let settings = &self.safeguards.settings;
+        let is_declared = || real.strip_prefix(self.real_project()).is_ok_and(|it| settings.secret_globs().matches(it));
+        (is_secret_file(real) || (!settings.secret_files.is_empty() && is_declared())) && !self.is_excepted(real)
+    }
+
+    /// Another project's `.env` is none of this one's business.
+    fn check_not_anothers_secret(&self, real: &Path) -> Judged {
+        // The sandbox has judged the home's dot files, and shows only those that tools need.
+        let is_in_dot_file = || real.strip_prefix(self.home()).is_ok_and(|it| it.to_string_lossy().starts_with('.'));
+        let is_anothers = self.is_secret_file(real)
+            && !(real.starts_with(self.real_project()) || is_installed(real) || is_in_dot_file());
+        let why = "hidden, as it looks like a file of secrets from outside the project. The user can list it in \
+                   `sandbox.read`";
+        if is_anothers { Err(hidden(real, why)) } else { Ok(()) }
     }
 
     /// Whether `sandbox.read` lists it.

@@ -6,8 +6,7 @@ use hwcode_sandbox::{Globs, Hold, Layer, Network, Policy, Restraints, Scope, hos
 
 use super::{Door, READ_ONLY};
 use crate::address::local_port;
-use crate::runs_later::RUNS_LATER;
-use crate::{Ceiling, Grant, Preset, Rule};
+use crate::{Ceiling, Grant, Preset, Rule, runs_later};
 
 impl Door<'_> {
     /// The rights are applied again here, so a grant from before they narrowed cannot lift them.
@@ -47,7 +46,8 @@ impl Door<'_> {
         if self.is_tainted() {
             let project = self.real_project();
             restraints.hidden.extend(self.secret_files().map(|(path, _)| path).filter(is_closed));
-            restraints.read_only.extend(RUNS_LATER.iter().map(|name| project.join(name)).filter(is_closed));
+            let later = runs_later::at_top(&project, &self.safeguards.settings.runs_later);
+            restraints.read_only.extend(later.into_iter().filter(is_closed));
             let by_rule = self.allowed_hosts().filter_map(|host| local_port(host));
             restraints.ports = Some(self.taint.ports().iter().chain(&grant.ports).copied().chain(by_rule).collect());
         }

@@ -97,7 +97,11 @@ impl Door<'_> {
     }
 
     pub(super) fn secret_files(&self) -> impl Iterator<Item = (PathBuf, Exposure)> {
-        let files = self.safeguards.secret_files.of(&self.real_project(), &self.home());
+        let files = self.safeguards.secret_files.of(
+            &self.real_project(),
+            &self.home(),
+            &self.safeguards.settings.secret_globs(),
+        );
         files.into_iter().filter(|(path, exposure)| *exposure != Exposure::Fixture && !self.is_excepted(path))
     }
 }

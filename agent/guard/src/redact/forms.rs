@@ -2,18 +2,24 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use hwcode_secrets::Match;
 use zeroize::Zeroizing;
-
-use super::Found;
 
 #[derive(Clone)]
 pub(super) struct Form {
     pub text: Zeroizing<String>,
     /// Tools break encoded text into lines.
     pub is_encoded: bool,
+    /// So many bytes at its start only say where the secret stands, and stay.
+    pub lead: usize,
 }
 
 impl Form {
+    /// A value only where it follows `lead`, and is not the start of something longer.
+    pub fn after(lead: &str, value: &str) -> Form {
+        Form { text: Zeroizing::new([lead, value].concat()), is_encoded: false, lead: lead.len() }
+    }
+
     /// The plain one first.
     pub fn all_of(value: &str) -> Vec<Form> {
         let bytes = value.as_bytes();
@@ -36,14 +42,14 @@ impl Form {
         let mut forms: Vec<Form> = Vec::new();
         for text in texts.into_iter().map(Zeroizing::new) {
             if forms.iter().all(|form| form.text != text) {
-                forms.push(Form { text, is_encoded: !forms.is_empty() });
+                forms.push(Form { text, is_encoded: !forms.is_empty(), lead: 0 });
             }
         }
         forms
     }
 
     /// Whether this form starts `bytes`.
-    pub fn find(&self, bytes: &[u8], is_whole: bool) -> Found {
+    pub fn find(&self, bytes: &[u8], is_whole: bool) -> Match {
         let mut at = 0;
         for wanted in self.text.bytes() {
             if self.is_encoded && at > 0 {
@@ -51,11 +57,16 @@ impl Form {
             }
             match bytes.get(at) {
                 Some(byte) if *byte == wanted => at += 1,
-                None if !is_whole => return Found::Undecided,
-                _ => return Found::Nothing,
+                None if !is_whole => return Match::Undecided,
+                _ => return Match::Nothing,
             }
         }
-        Found::Secret(at)
+        match bytes.get(at) {
+            _ if self.lead == 0 => Match::Secret(at),
+            None if !is_whole => Match::Undecided,
+            Some(next) if !next.is_ascii_whitespace() && !b"\"'`,;<@&)}\\\xe2".contains(next) => Match::Nothing,
+            _ => Match::Secret(at),
+        }
     }
 }
 

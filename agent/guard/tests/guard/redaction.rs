@@ -17,23 +17,6 @@ fn known_values_become_their_names() {
 }
 
 #[test]
-fn ordinary_values_leave_code_alone() {
-    let pairs = [
-        ("DEBUG", "true"),
-        ("PORT", "3000"),
-        ("NODE_ENV", "development"),
-        ("DB_PASSWORD", "password"),
-        ("API_URL", "http://localhost:3000/api"),
-        ("REGION", "us-east-1"),
-        ("HOST", "192.168.100.100"),
-        ("TITLE", "My Very Fine Shop"),
-        ("KEY_FILE", "/etc/ssl/shop.pem"),
-    ];
-    let code = pairs.map(|(_, value)| value).join("\n");
-    assert_eq!(redactor(&pairs).redact(&code), code);
-}
-
-#[test]
 fn a_file_gets_back_the_secret_that_it_held() {
     let redactor = redactor(&[("KEY", KEY), ("KEY", "another-dummy-42")]);
     let original = format!("A={KEY}\nB=another-dummy-42\n");

@@ -79,13 +79,3 @@ fn a_path_is_judged_by_where_it_leads() {
         assert!(matches!(locate(Path::new(path)).place, Place::Hidden(_)), "{path}");
     }
 }
-
-#[test]
-fn a_secret_is_told_by_the_words_of_its_name() {
-    assert!(
-        ["OPENAI_API_KEY", "gh_token", "PGPASSWORD", "MYSQL_PWD", "npm_config__authToken"]
-            .into_iter()
-            .all(looks_secret)
-    );
-    assert!(!["PATH", "PWD", "GIT_AUTHOR_NAME", "KEYBOARD", "TOKENIZERS_PARALLELISM"].into_iter().any(looks_secret));
-}

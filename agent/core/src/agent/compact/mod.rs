@@ -78,7 +78,7 @@ impl Agent {
     pub(super) async fn compact_now(&mut self, focus: &str) -> Result<(), Fault> {
         let needless = || Fault::usage("there is nothing to compact yet");
         self.conversation().map_err(|_| needless())?;
-        let focus = self.setup.redactor.redact(focus.trim()).into_owned();
+        let focus = self.setup.redactor.redact_typed(focus.trim()).into_owned();
         match self.compact(&focus).await? {
             Compaction::Done => Ok(()),
             Compaction::Needless => Err(needless()),

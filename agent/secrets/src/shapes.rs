@@ -1,9 +1,21 @@
 //! Keys that are known by their form.
 
-use super::Found;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Whether a secret starts some bytes.
+pub enum Match {
+    Nothing,
+    /// More input would tell.
+    Undecided,
+    /// Of this many bytes.
+    Secret(usize),
+}
 
 /// A key is its prefix and then a run of letters, digits and `more`.
-pub(super) struct Shape {
+pub struct Shape {
     pub name: &'static str,
     pub prefix: &'static str,
     more: &'static [u8],
@@ -17,11 +29,11 @@ const fn shape(name: &'static str, prefix: &'static str, more: &'static [u8], le
 /// A longer run is cut here, so a stream never holds back more.
 const LONGEST: usize = 16 * 1024;
 const PEM_START: &str = "-----BEGIN ";
-const PEM_KIND: &[u8] = b"PRIVATE KEY-----";
+const PEM_KINDS: [&[u8]; 2] = [b"PRIVATE KEY-----", b"PRIVATE KEY BLOCK-----"];
 /// Also as JSON writes it, with `\n` in two characters.
 const PEM_BODY: &[u8] = b"+/=\r\n\\ ";
 
-pub(super) static SHAPES: &[Shape] = &[
+pub static SHAPES: &[Shape] = &[
     shape("aws-key", "AKIA", b"", 16),
     shape("aws-key", "ASIA", b"", 16),
     shape("alibaba-key", "LTAI", b"", 16),
@@ -48,32 +60,60 @@ pub(super) static SHAPES: &[Shape] = &[
 
 impl Shape {
     /// Whether a key starts `bytes`. `before` is the byte in front of them.
-    pub fn find(&self, before: u8, bytes: &[u8], is_whole: bool) -> Found {
+    pub fn find(&self, before: u8, bytes: &[u8], is_whole: bool) -> Match {
         let (prefix, is_pem) = (self.prefix.as_bytes(), self.prefix == PEM_START);
         let belongs = |byte: &u8| byte.is_ascii_alphanumeric() || self.more.contains(byte);
-        let or_more = |may_come: bool| if may_come && !is_whole { Found::Undecided } else { Found::Nothing };
+        let or_more = |may_come: bool| if may_come && !is_whole { Match::Undecided } else { Match::Nothing };
         if !is_pem && belongs(&before) {
-            return Found::Nothing;
+            return Match::Nothing;
         } else if !bytes.starts_with(prefix) {
             return or_more(prefix.starts_with(bytes));
         }
         let mut start = prefix.len();
         if is_pem {
             let header = &bytes[..bytes.len().min(48)];
-            let Some(kind) = header.windows(PEM_KIND.len()).position(|window| window == PEM_KIND) else {
-                return or_more(header.len() < 48);
-            };
-            start = kind + PEM_KIND.len();
+            let end_of = |kind: &[u8]| Some(header.windows(kind.len()).position(|it| it == kind)? + kind.len());
+            let Some(end) = PEM_KINDS.into_iter().find_map(end_of) else { return or_more(header.len() < 48) };
+            start = end;
         }
         let length = bytes[start..].iter().take(LONGEST).take_while(|byte| belongs(byte)).count();
         if start + length == bytes.len() && !is_whole {
-            return Found::Undecided;
+            return Match::Undecided;
         }
         let run = bytes[start..start + length].trim_ascii_end();
         let run = run.strip_suffix(b".").unwrap_or(run);
         // Words and `xxxx` stand where a key would in documents.
         let is_random =
             run.iter().any(u8::is_ascii_digit) || (self.more.is_empty() && run.iter().any(|byte| *byte != run[0]));
-        if run.len() >= self.least && is_random { Found::Secret(start + run.len()) } else { Found::Nothing }
+        if run.len() >= self.least && is_random { Match::Secret(start + run.len()) } else { Match::Nothing }
     }
+}
+
+/// Secrets that what stands around them gives away. Each pattern has one group, which is the secret.
+const IN_CONTEXT: [(&str, &str); 5] = [
+    ("private-key", r"(-----BEGIN [A-Z ]*PRIVATE KEY-----[ -~\r\n]*?-----END [A-Z ]*PRIVATE KEY-----)"),
+    ("password", r"://[A-Za-z0-9._%+-]*:([!#-.0-?A-~]+)@"),
+    ("signature", r"[?&](?:(?:X-Amz-|X-Goog-)?Signature|X-Amz-Security-Token|q-signature|sig)=([A-Za-z0-9%/+=_.-]+)"),
+    ("token", r"(eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]+\.[A-Za-z0-9_-]+)"),
+    ("token", r"Bearer ([A-Za-z0-9._~+/=-]{16,})"),
+];
+
+/// Each key of a known shape, password in an address, signature and bearer token, in order, with a word for its kind.
+pub fn find_shaped(text: &str) -> Vec<(Range<usize>, &'static str)> {
+    static ANY: LazyLock<Regex> = LazyLock::new(|| crate::pattern(&IN_CONTEXT.map(|(_, source)| source).join("|")));
+    let in_context = ANY.captures_iter(text).filter_map(|groups| {
+        IN_CONTEXT.iter().enumerate().find_map(|(index, (kind, _))| Some((groups.get(index + 1)?.range(), *kind)))
+    });
+    let mut found: Vec<_> = in_context.collect();
+    for shape in SHAPES {
+        for (at, _) in text.match_indices(shape.prefix) {
+            let before = text.as_bytes()[..at].last().copied().unwrap_or_default();
+            if let Match::Secret(length) = shape.find(before, &text.as_bytes()[at..], true) {
+                found.push((at..at + length, shape.name));
+            }
+        }
+    }
+    found.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
+    found.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
+    found
 }

@@ -1,0 +1,121 @@
+//! Keeps up with the files of a tree that may hold secrets. After the first walk, only changed folders are read again.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use hwcode_sandbox::Globs;
+
+use crate::command::listed;
+use crate::secret_files::{FileKind, is_among_fixtures};
+
+/// Installed packages and build output, which are large and hold nothing of the user's.
+const NOT_SEARCHED: &str = ".git node_modules target __pycache__ site-packages .gradle .next .tox .cache";
+/// Past this many entries the deeper folders wait for the next walk, so that a command still starts soon.
+const ENTRIES_AT_ONCE: usize = 200_000;
+/// Those nearest the top. A tree can have tens of thousands, and secret files do not count towards this.
+const MOST_SETTINGS_FILES: usize = 500;
+
+/// What tells that a file or a folder has changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    inode: u64,
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    /// `None` if it is missing, or so new that another change could still get the same time.
+    pub fn of(path: &Path) -> Option<Stamp> {
+        let metadata = fs::metadata(path).ok()?;
+        let (seconds, nanoseconds) = (metadata.ctime(), metadata.ctime_nsec());
+        let tick = Duration::from_millis(if nanoseconds == 0 { 2_000 } else { 20 });
+        let changed = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds.try_into().unwrap_or(0));
+        let is_new = SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(changed) < tick);
+        (!is_new).then_some(Stamp { inode: metadata.ino(), size: metadata.len(), changed: (seconds, nanoseconds) })
+    }
+
+    /// Whether `path` may have changed since `last`, which is brought up to date.
+    pub fn renew(last: &mut Option<Stamp>, path: &Path) -> bool {
+        let now = Stamp::of(path);
+        std::mem::replace(last, now) != now || now.is_none()
+    }
+}
+
+pub(crate) struct FileIndex {
+    pub top: PathBuf,
+    /// The user's own additions to the secret files.
+    extra: Globs,
+    /// With their depth.
+    folders: HashMap<PathBuf, (usize, Option<Stamp>)>,
+    /// One that is gone stays listed.
+    pub files: BTreeMap<PathBuf, FileKind>,
+    settings_files: usize,
+}
+
+impl FileIndex {
+    pub fn new(top: &Path, extra: Globs) -> FileIndex {
+        let folders = HashMap::from([(top.to_owned(), (0, None))]);
+        FileIndex { top: top.to_owned(), extra, folders, files: BTreeMap::new(), settings_files: 0 }
+    }
+
+    /// How many folders and files there are to look at.
+    pub fn size(&self) -> usize {
+        self.folders.len() + self.files.len()
+    }
+
+    pub fn kind_of(&self, path: &Path) -> Option<FileKind> {
+        let is_added = !self.extra.is_empty() && path.strip_prefix(&self.top).is_ok_and(|it| self.extra.matches(it));
+        if is_added { Some(FileKind::Declared) } else { FileKind::of(path) }
+    }
+
+    /// Looks at the folders down to `deepest`, where the top is 0.
+    pub fn update(&mut self, deepest: usize) {
+        let mut changed = Vec::new();
+        for (folder, (depth, stamp)) in self.folders.iter_mut().filter(|(_, (depth, _))| *depth <= deepest) {
+            if Stamp::renew(stamp, folder) {
+                changed.push((*depth, folder.clone()));
+            }
+        }
+        changed.sort_unstable();
+        let (mut waiting, mut entries) = (VecDeque::from(changed), 0);
+        while let Some((depth, folder)) = waiting.pop_front() {
+            if depth > deepest || entries > ENTRIES_AT_ONCE {
+                self.folders.insert(folder, (depth, None));
+                continue;
+            }
+            let stamp = Stamp::of(&folder);
+            let Ok(listing) = fs::read_dir(&folder) else {
+                if depth > 0 {
+                    self.folders.remove(&folder);
+                }
+                continue;
+            };
+            self.folders.insert(folder, (depth, stamp));
+            for entry in listing.flatten() {
+                entries += 1;
+                let path = entry.path();
+                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    self.add(path);
+                } else if !listed(NOT_SEARCHED, &entry.file_name().to_string_lossy())
+                    && !self.folders.contains_key(&path)
+                {
+                    waiting.push_back((depth + 1, path));
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, path: PathBuf) {
+        let Some(kind) = self.kind_of(&path).filter(|_| !self.files.contains_key(&path)) else { return };
+        if kind == FileKind::Settings {
+            if self.settings_files == MOST_SETTINGS_FILES || is_among_fixtures(&self.top, &path) {
+                return;
+            }
+            self.settings_files += 1;
+        }
+        self.files.insert(path, kind);
+    }
+}

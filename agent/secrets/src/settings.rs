@@ -1,0 +1,389 @@
+//! Tells the secrets in a file or a variable from the ordinary settings that stand beside them.
+
+use std::ops::Range;
+
+use crate::names::{Naming, words};
+use crate::pairs::{Pair, next_pair, value_at};
+use crate::values::{is_distinctive, is_placeholder, is_strong, looks_like_a_key, looks_random};
+use crate::{is_secret_name, looks_secret};
+
+/// A shorter value turns up by chance.
+const SHORTEST: usize = 8;
+/// A longer value is searched for the secrets in it, and is none itself.
+const LONGEST: usize = 16 * 1024;
+/// How often a value is opened in search of more pairs, as in a connection string in JSON in a variable.
+const DEEPEST: usize = 3;
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret {
+    pub name: String,
+    pub value: String,
+    /// A value that code may well spell too, such as `root`, is a secret only where it follows this text.
+    pub only_after: Option<String>,
+}
+
+impl Secret {
+    /// Whether code is unlikely to spell the same by chance.
+    pub fn is_distinctive(&self) -> bool {
+        self.only_after.is_none() && is_distinctive(&self.value)
+    }
+}
+
+/// Where a text comes from, which says how much it takes to call a value a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// A file that is there to hold secrets. Whatever looks like a key is one, with or without a name.
+    SecretFile,
+    /// Settings that stay on this machine. A name must say so.
+    Private,
+    /// Settings that everyone with the repository has. The value must look the part too.
+    Shared,
+}
+
+/// For a variable of the environment, or one line of a `.env`.
+pub fn secrets_in_setting(name: &str, value: &str, source: Source) -> Vec<Secret> {
+    let mut search = Search::new(source);
+    if !search.judge(name, &format!("{name}="), value) {
+        search.open(name, value, 0);
+    }
+    search.settle()
+}
+
+/// Whether commands must do without it. In doubt they must, so only what is plainly a setting passes.
+pub fn is_secret_variable(name: &str, value: &str) -> bool {
+    let is_number = value.trim_end_matches(['s', 'm', 'h', 'd']).parse::<f64>().is_ok();
+    let is_switch = ["true", "false"].iter().any(|switch| value.eq_ignore_ascii_case(switch));
+    let is_open_address = || value.contains("://") && secrets_in_setting(name, value, Source::Private).is_empty();
+    match Naming::of(name) {
+        Naming::Harmless | Naming::Plain => false,
+        Naming::Related => !(is_number || is_switch || is_open_address()),
+        Naming::Key => !(is_switch || (is_number && value.len() < SHORTEST)),
+        Naming::Password => !is_switch,
+    }
+}
+
+/// `file_name` names what has no name of its own, and tells the formats that have no names at all.
+pub fn secrets_in_file(file_name: &str, text: &str, source: Source) -> Vec<Secret> {
+    let mut search = Search::new(source);
+    let label = file_name.trim_start_matches('.');
+    let has_structure = [".yaml", ".yml", ".json"].iter().any(|ending| file_name.ends_with(ending));
+    let is_for_a_secret = source == Source::SecretFile || is_secret_name(label.trim_end_matches(".txt"));
+    match text.trim() {
+        alone if is_for_a_secret && !has_structure && is_bare_value(alone) => search.keep(label, alone, None),
+        _ if file_name.ends_with(".csv") => search.table(text),
+        _ if label.starts_with("pgpass") => search.pgpass(text),
+        _ => search.lines(label, text),
+    }
+    search.settle()
+}
+
+/// The names and values of the lines in a command's output that could be from some `.env`, and could hold a secret.
+pub fn variables_in(output: &str) -> impl Iterator<Item = (&str, &str)> {
+    output.lines().filter_map(|line| {
+        let (before, _) = line.split_once('=')?;
+        let lead = before.trim_end_matches(|c: char| c.is_ascii_uppercase() || "_0123456789".contains(c));
+        let name = Some(&before[lead.len()..]).filter(|name| name.contains('_'))?;
+        // `grep` puts a path and a line's number in front.
+        let lead = lead.trim_end_matches("export ");
+        let value = &line[value_at(line, before.len() + 1, true).0];
+        let matters = || is_secret_name(name) || (value.contains("://") && value.contains('@'));
+        ((lead.is_empty() || lead.ends_with(':')) && matters() && !is_placeholder(value)).then_some((name, value))
+    })
+}
+
+/// The whole of a file such as `master.key` or `secrets/db_password`.
+fn is_bare_value(text: &str) -> bool {
+    let is_one_word = !text.contains(char::is_whitespace) && !text.contains(['"', '{']);
+    is_one_word && text.len() >= 6 && !text.trim_end_matches('=').contains(['=', ':']) && !is_placeholder(text)
+}
+
+struct Search {
+    source: Source,
+    found: Vec<Secret>,
+    /// Passwords that are mere words, each with the text before it.
+    plain_words: Vec<(Secret, String)>,
+    /// The values that are no secret.
+    settings: String,
+    /// The name that a bare `value` belongs to, as in `name: DB_PASSWORD` and then `value: …`.
+    subject: String,
+}
+
+impl Search {
+    fn new(source: Source) -> Search {
+        Search { source, found: Vec::new(), plain_words: Vec::new(), settings: String::new(), subject: String::new() }
+    }
+
+    fn keep(&mut self, name: &str, value: &str, only_after: Option<&str>) {
+        self.found.push(Secret { name: name.into(), value: value.into(), only_after: only_after.map(Into::into) });
+        // A program that reads the file prints the value without its escapes.
+        if value.contains('\\')
+            && only_after.is_none()
+            && let Ok(unescaped) = serde_json::from_str(&format!("\"{value}\""))
+        {
+            self.found.push(Secret { name: name.into(), value: unescaped, only_after: None });
+        }
+    }
+
+    /// A password that is also the name of the user or the database is all over the code.
+    fn settle(mut self) -> Vec<Secret> {
+        for (secret, lead) in self.plain_words {
+            let is_also_a_setting = self.settings.contains(&secret.value);
+            self.found.push(Secret { only_after: is_also_a_setting.then_some(lead), ..secret });
+        }
+        self.found
+    }
+
+    /// Keeps the value if it is a secret as a whole. `lead` is the text from its name up to it.
+    fn judge(&mut self, name: &str, lead: &str, value: &str) -> bool {
+        let naming = Naming::of(name);
+        let has_parts = value.contains("://") || value.starts_with(['{', '[']) || is_connection_string(value);
+        if value.len() > LONGEST || (has_parts && naming != Naming::Password) || is_placeholder(value) {
+            return false;
+        }
+        let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
+        let ends_in = |noun: &str| matches!(&words(name)[..], [_, .., last] if last == noun);
+        let is_secret = match (naming, self.source) {
+            (Naming::Harmless, _) => false,
+            (_, Source::SecretFile | Source::Private) if is_number && ends_in("pin") => value.len() >= 4,
+            (Naming::Plain, source) => source == Source::SecretFile && looks_like_a_key(value),
+            (Naming::Related, Source::Shared) => value.len() >= 32 && ends_in("key") && looks_like_a_key(value),
+            (Naming::Related, _) => is_strong(value) && (!value.contains('.') || looks_random(value)),
+            (_, Source::Shared) => is_strong(value),
+            (Naming::Key, _) => !is_number || value.len() >= SHORTEST,
+            (Naming::Password, _) => !is_number || value.len() >= 4,
+        };
+        if !is_secret {
+            return false;
+        }
+        // `my-secret` is what tests and manuals say too.
+        let speaks_of_itself = || words(value).iter().any(|word| looks_secret(word));
+        if value.len() < SHORTEST || (is_number && value.len() < 12) {
+            self.keep(name, value, Some(lead));
+        } else if is_distinctive(value) || is_number {
+            self.keep(name, value, None);
+        } else if speaks_of_itself() || (naming == Naming::Key && value.len() < 16) {
+            self.keep(name, value, Some(lead));
+        } else {
+            self.plain_words.push((Secret { name: name.into(), value: value.into(), only_after: None }, lead.into()));
+        }
+        true
+    }
+
+    /// Searches a value that is no secret as a whole.
+    fn open(&mut self, name: &str, value: &str, depth: usize) {
+        if value.len() < 200 {
+            self.settings.extend([value, "\n"]);
+        }
+        self.logins(name, value);
+        if depth < DEEPEST && !value.starts_with("arn:") {
+            self.pairs(value, depth + 1);
+        }
+    }
+
+    fn lines(&mut self, label: &str, text: &str) {
+        let mut block = None;
+        let mut awaited = None;
+        for line in text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
+            if let Some(marker) = line.trim_start().strip_prefix("-----") {
+                block = marker.strip_prefix("BEGIN").filter(|kind| kind.trim_end().ends_with("-----"));
+                continue;
+            }
+            if let Some(kind) = block {
+                // Line by line, since a search shows no more than that.
+                if kind.contains("PRIVATE") && line.trim().len() >= 16 && !line.trim().contains(' ') {
+                    self.keep(label, line.trim(), None);
+                }
+                continue;
+            }
+            let is_comment = line.trim_start().starts_with(['#', ';']) || line.trim_start().starts_with("// ");
+            // A comment may hold last year's key, but its prose is no password.
+            let source = self.source;
+            self.source = if is_comment { Source::Shared } else { source };
+            match next_pair(line, 0, true).filter(|_| !is_padded_base64(line)) {
+                Some(first) => {
+                    let is_open = first.value.is_empty() && !first.is_quoted;
+                    awaited = (is_open && !line[..first.value.start].ends_with('=')).then(|| &line[first.name]);
+                    self.pairs(line, 0);
+                }
+                None => self.unnamed(awaited.unwrap_or(label), line, awaited.is_some()),
+            }
+            self.words_after_password(line);
+            self.source = source;
+        }
+    }
+
+    fn pairs(&mut self, line: &str, depth: usize) {
+        let mut from = 0;
+        while let Some(Pair { name, value, is_quoted }) = next_pair(line, from, depth == 0) {
+            self.loose_text(&line[from..name.start], depth);
+            from = value.end;
+            let (lead, own_name, value) = (&line[name.start..value.start], &line[name], &line[value]);
+            // What stands before a colon may be a key itself, and a name ends up in sight.
+            if looks_random(own_name) {
+                self.unnamed("secret", own_name, false);
+            }
+            let own_name = if looks_random(own_name) { "secret" } else { own_name };
+            let names_another = ["name", "key"].iter().any(|it| own_name.eq_ignore_ascii_case(it));
+            let is_subjects = ["value", "default", "string"].iter().any(|it| own_name.eq_ignore_ascii_case(it));
+            let name = if is_subjects && !self.subject.is_empty() { self.subject.clone() } else { own_name.to_owned() };
+            if names_another || value.is_empty() {
+                let subject = if value.is_empty() { own_name } else { value };
+                self.subject = if subject.len() > 100 || is_strong(subject) { "" } else { subject }.to_owned();
+            }
+            let is_code = !is_quoted && self.source != Source::SecretFile && is_expression(value);
+            if is_code || !self.judge(&name, lead, value) {
+                self.open(&name, value, depth);
+            }
+        }
+        self.loose_text(&line[from..], depth);
+    }
+
+    /// What lies between the pairs of a line, such as the items of a list.
+    fn loose_text(&mut self, text: &str, depth: usize) {
+        if depth == 0 {
+            let name = if self.subject.is_empty() { "secret".to_owned() } else { self.subject.clone() };
+            self.unnamed(&name, text, false);
+        }
+    }
+
+    /// `is_named` if the line before gave the name, as in a YAML block or list.
+    fn unnamed(&mut self, name: &str, text: &str, is_named: bool) {
+        let item = text.trim().trim_start_matches("- ").trim_matches(['"', '\'', ',']);
+        if is_named && is_distinctive(item) && self.judge(name, "", item) {
+            return;
+        }
+        self.logins(name, text);
+        if self.source == Source::SecretFile && Naming::of(name) != Naming::Harmless && !text.contains("://") {
+            let tokens = text.split(|c: char| c.is_whitespace() || "\"'`,;:<>()[]{}".contains(c));
+            for token in tokens.filter(|token| token.len() <= LONGEST && looks_like_a_key(token)) {
+                if !is_placeholder(token) {
+                    self.keep(name, token, None);
+                }
+            }
+        }
+    }
+
+    /// `.netrc`, `redis.conf` and their like put only a space after the name.
+    fn words_after_password(&mut self, line: &str) {
+        let words: Vec<_> = line.split_whitespace().collect();
+        let is_netrc = words.first().is_some_and(|first| ["machine", "default", "login"].contains(first));
+        for pair in words.windows(2).filter(|_| is_netrc || words.len() == 2) {
+            let is_bare = pair[0].bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
+            if is_bare && is_secret_name(pair[0]) && !pair[1].starts_with(['=', ':', '{']) {
+                let value = pair[1].trim_matches(['"', ';']);
+                let from = line.find(pair[0]).unwrap_or_default();
+                let lead = line[from..].rfind(value).map_or("", |length| &line[from..from + length]);
+                self.judge(pair[0], lead, value);
+            }
+        }
+    }
+
+    /// The token of a header, a program's option, the login in each address, and the token that is part of a webhook's.
+    fn logins(&mut self, name: &str, text: &str) {
+        let words: Vec<_> = text.split([' ', '"', '\'']).collect();
+        for pair in words.windows(2) {
+            let is_scheme = ["bearer", "basic"].iter().any(|scheme| pair[0].eq_ignore_ascii_case(scheme));
+            let is_token = if self.source == Source::Shared { is_strong(pair[1]) } else { is_distinctive(pair[1]) };
+            if is_scheme && is_token && pair[1].len() >= SHORTEST && !is_placeholder(pair[1]) {
+                self.keep(name, pair[1], None);
+            }
+            if let Some(option) = pair[0].strip_prefix("--").filter(|it| !it.contains('=') && is_secret_name(it))
+                && !pair[1].starts_with('-')
+            {
+                self.judge(option, &format!("{} ", pair[0]), pair[1]);
+            }
+        }
+        for rest in text.split("://").skip(1) {
+            let address = rest.split([' ', '\t', '"', '\'', '<']).next().unwrap_or(rest);
+            let (login, place) = split_login(address);
+            let (user, password) = login.split_once(':').unwrap_or(("", login));
+            let is_token = !login.contains(':');
+            let is_real = match self.source {
+                _ if is_token => looks_random(password),
+                Source::Shared => is_strong(password),
+                _ => password != user,
+            };
+            if is_real && !is_placeholder(password) {
+                let is_unique = password.len() >= SHORTEST && is_distinctive(password);
+                let name = format!("{name}_PASSWORD");
+                if is_token {
+                    self.keep(&name, login, None);
+                } else {
+                    self.keep(&name, login, Some("://"));
+                }
+                if is_unique && !is_token {
+                    self.keep(&name, password, None);
+                }
+            }
+            let is_hook = looks_secret(name) || place.contains("hook");
+            if is_hook || self.source == Source::SecretFile {
+                let is_key = |step: &&str| looks_like_a_key(step) || (is_hook && looks_random(step));
+                let steps = place.split(['/', '?', '=', '&', '#']).skip(1);
+                steps.filter(is_key).for_each(|step| self.keep(name, step, None));
+            }
+        }
+    }
+
+    /// A browser's or a cloud console's export, whose first line names the columns.
+    fn table(&mut self, text: &str) {
+        let mut lines = text.lines();
+        let names: Vec<_> = lines.next().unwrap_or_default().split(',').map(|name| name.trim_matches('"')).collect();
+        for line in lines {
+            for (name, cell) in names.iter().zip(cells(line)) {
+                self.judge(&name.replace(' ', "_"), &line[..cell.start], &line[cell]);
+            }
+        }
+    }
+
+    /// `host:port:database:user:password`
+    fn pgpass(&mut self, text: &str) {
+        for line in text.lines().filter(|line| !line.starts_with('#')) {
+            if let Some(password) = line.splitn(5, ':').nth(4) {
+                self.judge("password", &line[..line.len() - password.len()], password);
+            }
+        }
+    }
+}
+
+/// What comes before the `@` of an address, and what follows it. People leave a password's `/` and `@` unescaped.
+fn split_login(address: &str) -> (&str, &str) {
+    let is_login = |login: &str| match login.split_once(':') {
+        Some((user, rest)) => {
+            !user.contains('/')
+                && rest.split('/').next().is_some_and(|port| port.parse::<u16>().is_err() || !rest.contains('/'))
+        }
+        None => !login.contains('/'),
+    };
+    address.rsplit_once('@').filter(|(login, _)| is_login(login)).unwrap_or(("", address))
+}
+
+/// `read_key()`, `env["KEY"]` or `settings.DB_PASSWORD`, where a literal would have quotes.
+fn is_expression(value: &str) -> bool {
+    let is_name =
+        |part: &str| part.starts_with(char::is_alphabetic) && part.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_member = value.contains('.') && value.split('.').all(is_name) && !looks_random(value);
+    is_member || value.contains(['(', ')', '[', ']', '{', '}'])
+}
+
+/// `Server=db;Password=…`
+fn is_connection_string(value: &str) -> bool {
+    value.split(';').filter(|part| part.trim_end_matches('=').contains('=')).count() >= 2
+}
+
+/// The last line of a block, whose `=` would pass for an assignment.
+fn is_padded_base64(line: &str) -> bool {
+    let body = line.trim().trim_end_matches('=');
+    body.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte)) && looks_random(body)
+}
+
+fn cells(line: &str) -> Vec<Range<usize>> {
+    let (mut cells, mut start) = (Vec::new(), 0);
+    while start <= line.len() {
+        let quoted = line[start..].starts_with('"').then(|| value_at(line, start, false).0);
+        let from = quoted.as_ref().map_or(start, |cell| cell.end);
+        let end = line[from..].find(',').map_or(line.len(), |length| from + length);
+        cells.push(quoted.unwrap_or(start..end));
+        start = end + 1;
+    }
+    cells
+}
