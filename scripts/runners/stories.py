@@ -82,7 +82,7 @@ COVERED = replace(
         | {
             ".gitignore": UV.sample.files[".gitignore"] + ".coverage\n",
             "pyproject.toml": UV.sample.files["pyproject.toml"].replace('["pytest', '["pytest-cov==7.1.0", "pytest'),
-            "pytest.ini": "[pytest]\naddopts = --cov=shop --cov-fail-under=100\n",
+            "pytest.ini": "[pytest]\naddopts = --cov --cov-fail-under=100\n",
             "src/shop/tax.py": "def rate():\n    return 20\n",
             "tests/test_tax.py": "from shop.tax import rate\n\n\ndef test_rate():\n    assert rate() == 20\n",
         },

@@ -4,6 +4,8 @@ import { fileURLToPath } from 'node:url';
 import events from './events.cjs';
 
 const line = (event) => `${JSON.stringify(event, events.wellFormed)}\n`;
+/** Node prints the place in its own code first. */
+const fromError = (text) => text.slice(Math.max(text.search(/^\w*Error\b/m), 0));
 
 export default async function* (source) {
   const names = [];
@@ -13,7 +15,7 @@ export default async function* (source) {
 
   for await (const { type, data } of source) {
     const file = data.file?.startsWith('file:') ? fileURLToPath(data.file) : data.file && resolve(data.file);
-    if (type === 'test:stderr') printed.set(file, ((printed.get(file) ?? '') + data.message).slice(-2000));
+    if (type === 'test:stderr') printed.set(file, ((printed.get(file) ?? '') + data.message).slice(-4000));
     if (type === 'test:start') names.splice(data.nesting, Infinity, data.name);
     if (type === 'test:diagnostic' && !file && /^tests \d+$/.test(data.message)) count = Number(data.message.slice(6));
     if (type !== 'test:pass' && type !== 'test:fail') continue;
@@ -25,7 +27,7 @@ export default async function* (source) {
     } else if (error && data.nesting === 0 && resolve(data.name) === file) {
       // A file that did not load, or crashed, is shown as a test.
       failedFiles += 1;
-      yield line({ event: 'error', file, message: printed.get(file) ?? message });
+      yield line({ event: 'error', file, message: fromError(printed.get(file) ?? message) });
     } else {
       const isSkipped = data.skip !== undefined && data.skip !== false;
       const isToDo = data.todo !== undefined && data.todo !== false;

@@ -9,6 +9,21 @@ const messageOf = (task) => (task.result?.errors ?? []).map(describe).join('\n')
 export default class {
   write = open('vitest');
   hasEnded = false;
+  /** The tests that were meant to run. Vitest calls one skipped when a hook before it has failed. */
+  planned = new Set();
+
+  /** Vitest 3 and later. */
+  onTestModuleCollected(module) {
+    this.onCollected([module.task]);
+  }
+
+  /** Vitest 3 and earlier. */
+  onCollected(tasks = []) {
+    for (const task of tasks) {
+      if (task.mode === 'run') this.planned.add(task.id);
+      this.onCollected(task.tasks);
+    }
+  }
 
   /** Vitest 3 and later. */
   onTestRunEnd(modules, errors) {
@@ -32,8 +47,7 @@ export default class {
         this.writeSuite(file, task, [...suites, task.name], error || outerError);
         continue;
       }
-      // Vitest calls a test skipped when a hook before it has failed.
-      const isBlocked = (error || outerError) && task.mode === 'run' && task.result?.state === 'skip';
+      const isBlocked = (error || outerError) && this.planned.has(task.id) && task.result?.state === 'skip';
       this.write({
         event: 'test',
         file: file.filepath,

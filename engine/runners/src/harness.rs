@@ -16,7 +16,7 @@ macro_rules! reporters {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../reporters/", $path)))),*] };
 }
 
-const REPORTERS: [(&str, &str); 14] = reporters![
+const REPORTERS: [(&str, &str); 15] = reporters![
     "shim.sh",
     "events.cjs",
     "preload.cjs",
@@ -28,6 +28,7 @@ const REPORTERS: [(&str, &str); 14] = reporters![
     "init.gradle",
     "rspec.rb",
     "python/sitecustomize.py",
+    "python/hwcode_start.py",
     "python/hwcode_events.py",
     "python/hwcode_pytest.py",
     "python/hwcode_unittest.py"

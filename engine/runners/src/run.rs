@@ -146,7 +146,7 @@ impl Runners {
 
     /// Compilers write no report, and some runners do not note a crash in theirs.
     fn read_output(&self, ran: &Ran, root: &Path, has_adapter: bool, report: &mut Report) {
-        for adapter in self.adapters() {
+        for adapter in self.adapters().filter(|adapter| report.runners.contains(&adapter.name)) {
             if adapter.crashed.as_ref().is_some_and(|pattern| pattern.0.is_match(&ran.output)) {
                 report.doubts.push(format!("{} did not finish", adapter.name));
             }

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Mapping
 from json import dumps
 from os import write
 from pathlib import Path
 
 LONGEST_MESSAGE = 2000
+LONGEST_NAME = 200
 
 
 class Events:
@@ -39,3 +42,15 @@ def describe(error: BaseException) -> str:
         return f"{type(error).__name__}: {error}"[:LONGEST_MESSAGE]
     except Exception:
         return type(error).__name__
+
+
+def exception_first(traceback: list[str]) -> str:
+    """The last line says the most, and a gate may show only the first."""
+    return "\n".join(traceback[-1:] + traceback[:-1])[:LONGEST_MESSAGE]
+
+
+def subtest_name(label: object, parameters: Mapping[str, object]) -> str:
+    parts = [] if label is None else [str(label)]
+    parts += [f"{key}={value}" for key, value in parameters.items()]
+    # An object's address differs from run to run.
+    return re.sub(r" at 0x[0-9a-f]+", "", ", ".join(parts))[:LONGEST_NAME] or "subtest"

@@ -1,4 +1,7 @@
-"""A pytest plug-in that reports each test. It does not import pytest, so that it fits any version."""
+"""A pytest plug-in that reports each test. It does not import pytest, so that it fits any version.
+
+PYTEST_DONT_REWRITE keeps pytest from warning that this module was loaded before it.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from hwcode_events import LONGEST_MESSAGE, Events
+from hwcode_events import LONGEST_MESSAGE, Events, exception_first, subtest_name
 
 NO_TESTS_COLLECTED = 5
 
@@ -36,7 +39,7 @@ def message_of(report: Any) -> str:
         return str(crash.message)[:LONGEST_MESSAGE]
     lines = str(report.longrepr).splitlines()
     marked = [line[1:].strip() for line in lines if line.startswith("E ")]
-    return "\n".join(marked or lines)[-LONGEST_MESSAGE:]
+    return exception_first(marked or lines[-10:])
 
 
 class Reporter:
@@ -84,8 +87,7 @@ class Reporter:
         message = message_of(report) if report.failed else ""
         context = getattr(report, "context", None)
         if context is not None:
-            parts = [context.msg, *(f"{key}={value}" for key, value in context.kwargs.items())]
-            self.write(node, report.outcome, message, ", ".join(str(part) for part in parts if part) or "subtest")
+            self.write(node, report.outcome, message, subtest_name(context.msg, context.kwargs))
         decides = report.failed or (context is None and (report.skipped or report.when == "call"))
         if report.outcome == "rerun":
             self.outcomes.pop(node, None)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from hwcode_events import LONGEST_MESSAGE, Events, describe
+from hwcode_events import Events, describe, exception_first, subtest_name
 
 
 def watch(suite_class: Any) -> None:
@@ -150,7 +149,7 @@ class Reporter:
     def fail(self, test: Any, error: Any) -> None:
         if is_load_error(test):
             last_lines = str(error[1]).strip().splitlines()[-3:]
-            self.events.write("error", file=file_of(test), message="\n".join(last_lines)[-LONGEST_MESSAGE:])
+            self.events.write("error", file=file_of(test), message=exception_first(last_lines))
         else:
             self.finish(test, "failed", describe(error[1]))
 
@@ -174,8 +173,8 @@ class Reporter:
 
     def write_subtest(self, test: Any, subtest: Any, outcome: str, message: str) -> None:
         self.with_subtests.add(id(test))
-        # An object's address differs from run to run.
-        case = re.sub(r" at 0x[0-9a-f]+", "", subtest._subDescription()).strip("()[]")
+        label = subtest._message
+        case = subtest_name(label if isinstance(label, (str, int)) else None, subtest.params)
         fields = {**(self.identities.get(id(test)) or identity(test)), "case": case}
         self.events.write("test", subtest=True, outcome=outcome, message=message, **fields)
 
