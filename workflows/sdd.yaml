@@ -14,13 +14,14 @@ phases:
     allow: &documents { write: [".hwcode/specs/{{ slug }}/**"] }
     outputs:
       test: { description: "runs the whole suite" }
-      focused: { description: "runs only this change's tests; {files} stands for the changed test files" }
       tests: { type: globs, description: "where tests and their fixtures live, and no production code" }
       area: { type: globs, description: "the production files that will probably change" }
       mixed:
         type: globs
         optional: true
         description: Rust sources that will get inline tests, and a manifest that needs a test script
+      lint: { type: list, optional: true, description: "CI's lint, format and type checks, as commands that change no file" }
+      focused: { optional: true, description: "only for a slow custom runner: runs the test files {files}" }
       setup: { optional: true, description: "a build step that the test commands need first" }
       already_red: { optional: true, description: "why, if no test of the suite passes today" }
     checks:
@@ -67,7 +68,11 @@ phases:
     description: A failing test for each requirement
     template: sdd/tests.md
     allow:
-      write: [".hwcode/specs/{{ slug }}/**", "{{ phases.discover.tests }}", "{{ phases.discover.mixed }}"]
+      write:
+        - ".hwcode/specs/{{ slug }}/**"
+        - "{{ phases.discover.tests }}"
+        - "{{ phases.discover.mixed }}"
+        - &snapshots "**/*.{snap,ambr,golden}"
     outputs:
       covers: { type: list, description: 'one line a test, "R1: its function name or title as the file spells it"' }
       retires: { type: list, optional: true, description: names of old tests that you removed or renamed }
@@ -77,14 +82,18 @@ phases:
           command: "{{ phases.discover.focused }}"
           tests: "{{ phases.discover.tests }}"
           mixed: "{{ phases.discover.mixed }}"
+          snapshots: [*snapshots]
           covers: "{{ phases.tests.covers }}"
           retires: "{{ phases.tests.retires }}"
         timeout: 1h
-    gate: { ask: "These tests fail now. Do they pin down the requirements? Approving freezes them." }
+    gate:
+      ask: Do these tests pin down the requirements, and fail for the right reasons? Approving freezes them.
+      changes: ["{{ phases.discover.tests }}", "{{ phases.discover.mixed }}", *snapshots]
     freeze:
       - "{{ phases.discover.tests }}"
       - "{{ phases.discover.runner }}"
       - ".hwcode/specs/*/{requirements,design,tasks}.md"
+    freeze_except: [*snapshots]
     budget: { attempts: 5 }
 
   implement:
@@ -103,13 +112,15 @@ phases:
     description: The proof, and nothing broken
     checks:
       - tests_intact
+      - project_lint: { commands: "{{ phases.discover.lint }}" }
+        timeout: 1h
       - prove:
         timeout: 1h
       - no_regressions:
         timeout: 1h
       - receipt: { spec: *spec }
     on_fail: implement
-    gate: { ask: "The proof holds. {{ phases.verify.suite }} Accept the change?" }
+    gate: { ask: "The proof holds. {{ phases.verify.suite }} Accept the change?", changes: ["**"] }
     after:
       - receipt: { spec: *spec }
 

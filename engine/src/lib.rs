@@ -16,12 +16,10 @@ mod runner;
 mod site;
 mod slug;
 mod template;
-mod test_runner;
 mod values;
 
 pub use definition::{Invalid, Library, LoadError, Problem, Workflow};
 pub use history::{Approved, BudgetLeft, OpenQuestion, PhaseView, Run, RunView, ScopeView, Standing, Status, Try};
-pub use hwcode_runners::{is_manifest, missing_runner};
 pub use launch::{Launch, begin};
 pub use lease::{take_root, unfinished_run};
 pub use machine::{CheckResult, Event, Remark, Shown};

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hwcode_core::{Entry, Fault, Log, Record, counted, snapshot_fault, snapshot_store, some_of};
+use hwcode_engine::Run;
 use hwcode_engine::definition::Test;
-use hwcode_engine::{Run, test_command};
 use hwcode_evals::sessions::{CheckRun, Stats};
-use hwcode_proof::{Bench, Claim, Proof, State, TestFiles, claim_of_run, markdown_cell, prove};
-use hwcode_sandbox::{Globs, Restraints};
+use hwcode_guard::{Door, Grant, Rights, Taint};
+use hwcode_proof::{
+    Bench, Claim, Proof, RunsClaim, Secrets, Start, State, TestFiles, claim_of_run, markdown_cell, prove,
+};
+use hwcode_sandbox::Globs;
 use hwcode_snapshot::{Store, TreeId};
 use serde_json::json;
 
@@ -52,7 +55,7 @@ pub struct TrialOptions {
     /// A command to run first in each throwaway tree, such as a build
     #[arg(long, value_name = "COMMAND")]
     pub setup: Option<String>,
-    /// How often to run each side, to find a flaky check
+    /// How often to run each side, to find a flaky check; a flip is always run twice
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
     pub runs: u32,
     /// The time limit of each run
@@ -67,7 +70,15 @@ pub struct TrialOptions {
 
 impl TrialOptions {
     /// A bench for the project in `root` as it is now, which Ctrl+C stops. `state` is where the sandbox may keep files.
-    pub fn bench(&self, places: Places, root: &Path, store: Store, state: &Path) -> Result<Bench, Fault> {
+    /// The user's rules hold in it, as they do for a session with this `taint`.
+    pub fn bench(
+        &self,
+        places: Places,
+        root: &Path,
+        store: Store,
+        state: &Path,
+        taint: &Taint,
+    ) -> Result<Bench, Fault> {
         let launcher = Launcher::new(places, self.settings.clone().into())?;
         let terminal = launcher.terminal(state)?;
         let (mut signals, cancel) = (Signals::listen()?, terminal.cancel.clone());
@@ -75,18 +86,22 @@ impl TrialOptions {
             signals.next().await;
             cancel.cancel();
         });
-        Ok(Bench {
-            terminal,
-            now: store.capture().map_err(snapshot_fault)?,
-            store: Arc::new(store),
-            project: root.to_owned(),
-            network: launcher.settings.sandbox.network,
-            restraints: Restraints::default(),
-            env: Vec::new(),
-            timeout: Duration::from_secs(self.timeout),
-            setup: self.setup.clone().unwrap_or_default(),
-            keeps_trees: false,
-        })
+        let door = Door {
+            preset: launcher.settings.preset,
+            rights: &Rights::unscoped(root),
+            standing: &[],
+            sandbox: terminal.sandbox(),
+            safeguards: &launcher.safeguards(),
+            taint,
+        };
+        let hidden = door.policy(&Grant::default()).restraints.hidden;
+        let now = store.capture().map_err(snapshot_fault)?;
+        let mut bench = Bench::new(terminal, Arc::new(store), root.to_owned(), now)?;
+        bench.network = launcher.settings.sandbox.network;
+        bench.restraints.hidden = hidden;
+        bench.timeout = Duration::from_secs(self.timeout);
+        bench.setup = self.setup.clone().unwrap_or_default();
+        Ok(bench)
     }
 }
 
@@ -94,21 +109,35 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
     let log = super::sessions::find(places, &args.id)?;
     let (header, entries) = Log::read(&log)?;
     let run = header.workflow.as_ref().map(|_| Run::fold(&entries)).transpose()?;
-    let start = start_of(&entries, run.as_ref()).ok_or_else(|| {
+    let start = run.as_ref().and_then(Run::start_tree).cloned().or_else(|| entries.iter().find_map(saved_tree));
+    let start = start.ok_or_else(|| {
         Fault::new(format!("session {} changed nothing, so there is nothing to prove", header.id))
             .hint("give the id of the session that made the change")
     })?;
     let store = snapshot_store(&places.state, &header.root);
-    let mut bench = args.trial.bench(places.at(&header.cwd), &header.root, store, &places.state)?;
+    let taint = hwcode_core::State::fold(&entries)?.taint;
+    let mut bench = args.trial.bench(places.at(&header.cwd), &header.root, store, &places.state, &taint)?;
     bench.keeps_trees = args.keep;
+    bench.secrets = Secrets::All;
+    bench.agent_times = match &run {
+        Some(run) => run.working_times().to_vec(),
+        None => {
+            let first_change = entries.iter().find(|entry| saved_tree(entry).is_some());
+            Vec::from_iter(first_change.zip(entries.last()).map(|(first, last)| first.time..last.time))
+        }
+    };
     bench.env = run.as_ref().map(|run| run.state().shown_values().environment()).unwrap_or_default();
     let stats = Stats::read(&log, &Default::default())?;
-    let (claim, files) = claim_and_tests(&args, (run.as_ref(), stats.best_check()), &start, &mut bench)?;
+    let RunsClaim { claim, files, setup, start: known } =
+        claim_and_tests(&args, run.as_ref(), stats.best_check(), &start, &bench)?;
+    bench.setup = args.trial.setup.clone().unwrap_or(setup);
     if !args.trial.json {
         note(Tone::Faint, format_args!("Running `{}` without the change, and with it", claim.command));
     }
-    let before = State::of(&start).carrying(&bench.store, &bench.now, &files)?;
-    let proof = prove(&bench, &before, &claim, args.trial.runs).await?;
+    let before = State::of(&start).at(header.commit.clone());
+    bench.start_from(&before)?;
+    let before = before.carrying(&bench.store, &bench.now, &files)?;
+    let proof = prove(&bench, &before, &claim, known, args.trial.runs).await?;
     if bench.terminal.cancel.is_cancelled() {
         return Ok(Status::Interrupted);
     }
@@ -120,65 +149,56 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
             &json!({ "session": header.id, "check": claim.command, "carried": carried, "changed": changed, "proof": proof, "verdict": proof.verdict }),
         )?;
     } else {
-        show_evidence(&proof);
+        if !proof.holds() {
+            note(
+                Tone::Faint,
+                format_args!("{}\n", [vec![proof.evidence.clone()], bench.left_out()].concat().join("\n")),
+            );
+        }
         text::result(report(&proof, &claim, &carried, changed, args.markdown))?;
     }
     Ok(if proof.holds() { Status::Done } else { Status::Failed })
 }
 
-pub fn show_evidence(proof: &Proof) {
-    if !proof.holds() {
-        note(Tone::Faint, format_args!("{}\n", proof.evidence()));
+fn saved_tree(entry: &Entry) -> Option<TreeId> {
+    match entry.decode().ok()?? {
+        Record::Tree { tree } => Some(tree),
+        _ => None,
     }
 }
 
-fn start_of(entries: &[Entry], run: Option<&Run>) -> Option<TreeId> {
-    let saved = |entry: &Entry| match entry.decode().ok()?? {
-        Record::Tree { tree } => Some(tree),
-        _ => None,
-    };
-    run.and_then(Run::start_tree).cloned().or_else(|| entries.iter().find_map(saved))
-}
-
+/// `ran` is the best of the checks that the session ran itself.
 fn claim_and_tests(
     args: &Args,
-    (run, ran): (Option<&Run>, Option<&CheckRun>),
+    run: Option<&Run>,
+    ran: Option<&CheckRun>,
     start: &TreeId,
-    bench: &mut Bench,
-) -> Result<(Claim, TestFiles), Fault> {
+    bench: &Bench,
+) -> Result<RunsClaim, Fault> {
     let own = run.and_then(claim_of_run);
     let files = match &own {
-        Some((_, files, _)) if args.tests.is_empty() => files.clone(),
+        Some(own) if args.tests.is_empty() => own.files.clone(),
         _ => {
             let named =
                 Globs::new(&args.tests).map_err(|error| Fault::usage(error.to_string()).maybe_hint(error.hint()))?;
-            let tests = if named.is_empty() { TestFiles::usual_places() } else { named };
+            let tests = if named.is_empty() { TestFiles::usual_places(&bench.runners) } else { named };
             TestFiles::between(&bench.store, [start, &bench.now], &tests, &Globs::default())?
         }
     };
-    let claim = match (&args.check, own) {
-        (None, Some((claim, _, setup))) => {
-            bench.setup = args.trial.setup.clone().unwrap_or(setup);
-            claim
-        }
-        (check, _) => {
-            let command = check.clone().or_else(|| check_of(run?)).or_else(|| session_or_project(ran, &bench.project));
-            let unknown =
-                Fault::usage("there is no test command to prove the change by").hint("give one with `--check`");
-            Claim { command: command.filter(|command| !command.trim().is_empty()).ok_or(unknown)?, ..Claim::default() }
-        }
-    };
-    Ok((claim, files))
+    if let (None, Some(own)) = (&args.check, own) {
+        return Ok(RunsClaim { files, ..own });
+    }
+    let command = args.check.clone().or_else(|| check_of(run?)).or_else(|| session_or_project(ran, bench));
+    let unknown = Fault::usage("there is no test command to prove the change by").hint("give one with `--check`");
+    let claim = Claim::of(command.filter(|command| !command.trim().is_empty()).ok_or(unknown)?);
+    Ok(RunsClaim { claim, files, setup: String::new(), start: Start::default() })
 }
 
 /// A linter mostly passes either way, so the project's tests come before it.
-fn session_or_project(ran: Option<&CheckRun>, root: &Path) -> Option<String> {
-    let own = || ran?.for_root(root);
-    if ran.is_some_and(CheckRun::is_lint) {
-        test_command(root).or_else(own)
-    } else {
-        own().or_else(|| test_command(root))
-    }
+fn session_or_project(ran: Option<&CheckRun>, bench: &Bench) -> Option<String> {
+    let own = || ran?.for_root(&bench.project);
+    let projects = || bench.runners.test_command(&bench.project);
+    if ran.is_some_and(CheckRun::is_lint) { projects().or_else(own) } else { own().or_else(projects) }
 }
 
 /// The last command that the workflow always holds to passing.
@@ -191,7 +211,7 @@ fn check_of(run: &Run) -> Option<String> {
 }
 
 fn report(proof: &Proof, claim: &Claim, carried: &[String], changed: usize, as_markdown: bool) -> String {
-    let runs = if proof.runs > 1 { format!(" (the last of {} runs)", proof.runs) } else { String::new() };
+    let runs = if proof.runs > 1 { format!(" ({} runs)", proof.runs) } else { String::new() };
     let kept = [&proof.before.tree, &proof.after.tree].into_iter().flatten().map(|tree| tree.display().to_string());
     let rows = [
         ("check", claim.command.clone()),

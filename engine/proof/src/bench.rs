@@ -1,20 +1,28 @@
-//! Runs commands in throwaway trees, which hold a state of the project and the user's installed dependencies.
+//! Runs commands in throwaway trees, each of which is the user's tree at some state.
 
-use std::fs;
+use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use hwcode_core::{Fault, Terminal, off_thread};
-use hwcode_disk::Scratch;
-use hwcode_sandbox::{Backend, Layer, Network, Policy, Restraints, Scope, StandIn};
+use hwcode_core::{Fault, Terminal, off_thread, some_of};
+use hwcode_runners::Runners;
+use hwcode_sandbox::{Backend, Layer, Network, Policy, Restraints, Scope};
 use hwcode_snapshot::{Store, TreeId};
+use jiff::Timestamp;
 
 use crate::State;
-use crate::dependencies::Installed;
-use crate::trial::{Order, Trial};
+use crate::throwaway::{Extras, Search, Throwaway};
+use crate::trial::{Job, Place, Trial};
 
-const REPORT: &str = ".hwcode-report.xml";
+/// Which of the project's secret files, such as `.env`, a trial gets.
+#[derive(Debug, Clone)]
+pub enum Secrets {
+    /// All but those that the restraints hide: the code is the user's own.
+    All,
+    /// Nobody has vouched for the code, so only these. The paths are from the root.
+    Only(Vec<PathBuf>),
+}
 
 pub struct Bench {
     pub terminal: Terminal,
@@ -23,85 +31,152 @@ pub struct Bench {
     pub project: PathBuf,
     /// Its snapshot.
     pub now: TreeId,
+    pub runners: Runners,
     pub network: Network,
     pub restraints: Restraints,
+    pub secrets: Secrets,
+    /// An ignored file that was written at one of these times is the agent's, and no trial gets it.
+    pub agent_times: Vec<Range<Timestamp>>,
     pub env: Vec<(String, String)>,
     /// For each run.
     pub timeout: Duration,
-    /// Runs before each command.
+    /// Runs once in each tree, before its first command.
     pub setup: String,
     pub keeps_trees: bool,
-}
-
-pub(crate) struct Throwaway {
-    folder: Scratch,
-    root: PathBuf,
-    /// Set where the sandbox mounts the tree at the project's own path. Elsewhere links do what they can.
-    stand_in: Option<StandIn>,
-    /// Shell commands that point tools at this tree.
-    prelude: String,
-}
-
-impl Throwaway {
-    /// Spares Cargo compiling every dependency twice. This tree's files are newer than anything built in `earlier`, so
-    /// the project's own code is all built again.
-    pub fn take_dependency_builds(&self, earlier: &Self) {
-        let (from, to) = (earlier.root.join("target"), self.root.join("target"));
-        if !from.is_symlink() && from.join(".rustc_info.json").exists() && to.symlink_metadata().is_err() {
-            // Without it the build only takes longer.
-            let _ = fs::rename(from, to);
-        }
-    }
-
-    pub fn keep(self) -> PathBuf {
-        self.folder.keep();
-        self.root
-    }
+    /// The files that the change adds or removes.
+    added_or_removed: Vec<PathBuf>,
+    /// Found once, so that every tree gets the same.
+    extras: Mutex<Option<Arc<Extras>>>,
+    /// The tree that was used last, whose compiled dependencies the next one takes.
+    spent: Mutex<Option<Throwaway>>,
 }
 
 impl Bench {
+    /// With no secret file, and no network beyond this machine.
+    pub fn new(terminal: Terminal, store: Arc<Store>, project: PathBuf, now: TreeId) -> Result<Self, Fault> {
+        Ok(Self {
+            runners: Runners::load(&project)?,
+            terminal,
+            store,
+            project,
+            now,
+            network: Network::Local,
+            restraints: Restraints::default(),
+            secrets: Secrets::Only(Vec::new()),
+            agent_times: Vec::new(),
+            env: Vec::new(),
+            timeout: Duration::from_secs(3_600),
+            setup: String::new(),
+            keeps_trees: false,
+            added_or_removed: Vec::new(),
+            extras: Mutex::default(),
+            spent: Mutex::default(),
+        })
+    }
+
+    /// Says where the change began, so that what was built from a file that only one side has is left out.
+    pub fn start_from(&mut self, start: &State) -> Result<(), Fault> {
+        let (then, now) = (start.paths(&self.store)?, State::of(&self.now).paths(&self.store)?);
+        self.added_or_removed = then.symmetric_difference(&now).cloned().collect();
+        self.extras = Mutex::default();
+        Ok(())
+    }
+
+    fn known_extras(&self) -> Option<Arc<Extras>> {
+        self.extras.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    async fn extras(&self) -> Result<Arc<Extras>, Fault> {
+        if let Some(extras) = self.known_extras() {
+            return Ok(extras);
+        }
+        let search = Search {
+            project: self.project.clone(),
+            terminal: self.terminal.clone(),
+            hidden: self.restraints.hidden.clone(),
+            secrets: self.secrets.clone(),
+            agent_times: self.agent_times.clone(),
+            added_or_removed: self.added_or_removed.clone(),
+        };
+        let (store, now) = (self.store.clone(), self.now.clone());
+        let extras = Arc::new(off_thread(move || Ok(search.around(&State::of(&now).paths(&store)?))).await?);
+        *self.extras.lock().unwrap_or_else(PoisonError::into_inner) = Some(extras.clone());
+        Ok(extras)
+    }
+
     pub(crate) async fn open(&self, state: &State) -> Result<Throwaway, Fault> {
-        let (store, project, now, mut state) =
-            (self.store.clone(), self.project.clone(), self.now.clone(), state.clone());
-        // What the user's rules keep from commands must not come back in a copy.
-        let hidden = self.restraints.hidden.iter().filter_map(|path| path.strip_prefix(&project).ok());
-        state.tests.extend(hidden.map(|path| (path.to_owned(), None)));
+        let (store, extras, state) = (self.store.clone(), self.extras().await?, state.clone());
         // A tree that is kept must work by itself afterwards.
         let can_mount =
             !self.keeps_trees && self.terminal.sandbox().backend().is_ok_and(|backend| backend == Backend::Namespaces);
-        let open = move || {
-            let unmade = |error| Fault::io("make a throwaway tree in", &std::env::temp_dir(), &error);
-            let folder = Scratch::for_work("proof").map_err(unmade)?;
-            // Some tests go by the name of the project's folder.
-            let root = folder.path().join(project.file_name().unwrap_or("tree".as_ref()));
-            fs::create_dir(&root).map_err(unmade)?;
-            let too_large = state.write(&store, &root)?;
-            let mut installed = Installed::find(&store, &now, &project, too_large)?;
-            installed.copy_into(&root).map_err(unmade)?;
-            let stand_in = installed.to_mount().filter(|_| can_mount && !root.starts_with(&project));
-            let prelude =
-                if stand_in.is_some() { String::new() } else { installed.link_into(&root).map_err(unmade)? };
-            Ok(Throwaway { folder, root, stand_in, prelude })
-        };
-        off_thread(open).await
+        let spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner).take();
+        off_thread(move || {
+            let tree = Throwaway::new(&store, &state, &extras, can_mount)?;
+            if let Some(spent) = spent {
+                tree.take_dependency_builds(&spent);
+            }
+            Ok(tree)
+        })
+        .await
     }
 
-    pub(crate) async fn run(&self, tree: &Throwaway, command: &str) -> Result<Trial, Fault> {
+    pub(crate) async fn run(&self, tree: &mut Throwaway, job: Job<'_>) -> Result<Trial, Fault> {
+        let mut restraints = self.restraints.clone();
+        restraints.hidden.extend(self.extras().await?.withheld.iter().map(|path| self.project.join(path)));
         let policy = Policy {
             network: self.network,
             layer: Layer::Fresh,
-            restraints: self.restraints.clone(),
+            restraints,
             stand_in: tree.stand_in.clone(),
             ..Policy::new(&tree.root, Scope { name: "the throwaway tree".into(), ..Scope::everything() })
         };
-        let cwd = tree.stand_in.as_ref().map_or(&tree.root, |stand_in| &stand_in.project);
-        let script = tree.prelude.clone() + &Order::script(&self.setup, command);
-        let report = (&*cwd.join(REPORT), &*tree.root.join(REPORT));
-        let order = Order { script, cwd, env: self.env.clone(), timeout: self.timeout, report };
-        Trial::run(&self.terminal, &policy, order).await
+        let place = Place {
+            terminal: &self.terminal,
+            runners: &self.runners,
+            policy: &policy,
+            root: tree.seen_at(),
+            cwd: tree.seen_at(),
+            prelude: &tree.prelude,
+            setup: if tree.is_set_up { "" } else { &self.setup },
+            env: self.env.clone(),
+            timeout: self.timeout,
+        };
+        let trial = Trial::run(place, job).await?;
+        tree.is_set_up = !trial.setup_failed;
+        Ok(trial)
     }
 
-    pub(crate) async fn try_once(&self, state: &State, command: &str) -> Result<Trial, Fault> {
-        self.run(&self.open(state).await?, command).await
+    /// In a tree of its own, so that nothing is there that an earlier run left.
+    pub(crate) async fn try_once(&self, state: &State, job: Job<'_>) -> Result<Trial, Fault> {
+        let mut tree = self.open(state).await?;
+        let trial = self.run(&mut tree, job).await?;
+        self.put_away(tree);
+        Ok(trial)
+    }
+
+    pub(crate) fn put_away(&self, tree: Throwaway) {
+        *self.spent.lock().unwrap_or_else(PoisonError::into_inner) = Some(tree);
+    }
+
+    /// What the user's tree has and the trials lacked, as sentences for whoever wonders why one failed.
+    pub fn left_out(&self) -> Vec<String> {
+        let Some(extras) = self.known_extras() else { return Vec::new() };
+        let names = |paths: &[PathBuf]| some_of(&Vec::from_iter(paths.iter().map(|path| path.display().to_string())));
+        let mut sentences = Vec::new();
+        if !extras.built.is_empty() {
+            sentences.push(format!(
+                "The copy lacks {}: Git ignores that, and it is build output or the agent wrote it. A setup command \
+                 can make it there.",
+                names(&extras.built)
+            ));
+        }
+        if !extras.withheld.is_empty() {
+            let way_out = match self.secrets {
+                Secrets::All => "The session's commands may not read it either.",
+                Secrets::Only(_) => "If the tests need it and you trust this code, give it with `--secret-file`.",
+            };
+            sentences.push(format!("The copy lacks {}, which may hold secrets. {way_out}", names(&extras.withheld)));
+        }
+        sentences
     }
 }

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use hwcode_core::Fault;
+use hwcode_runners::{Outcome, TestId, innermost};
 use hwcode_sandbox::Exit;
 use serde::{Deserialize, Serialize};
 
-use crate::bench::Throwaway;
-use crate::judge::Shortfall;
-use crate::report::Mark;
-use crate::trial::Trial;
-use crate::{Bench, Claim, Conclusion, State};
+use crate::judge::{Shortfall, names_of};
+use crate::trial::{Job, Trial};
+use crate::{Bench, Claim, Conclusion, Start, State};
+
+/// A flip counts only once it has been seen this often. The first run may have met a cold server or a full cache.
+const LEAST_FLIPS: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proof {
@@ -19,17 +21,17 @@ pub struct Proof {
     pub runs: u32,
     pub before: Side,
     pub after: Side,
-    /// The tests that the runner reported as failing before and as passing after.
+    /// The tests that did not pass before, and pass after.
     pub flipped: Vec<String>,
+    /// The end of the output that explains a verdict short of proof.
+    #[serde(skip)]
+    pub evidence: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Side {
     pub summary: String,
     pub exit: Exit,
-    /// The end of the output.
-    #[serde(skip)]
-    pub output: String,
     /// The throwaway tree, if it was kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tree: Option<PathBuf>,
@@ -43,92 +45,114 @@ impl Proof {
     pub fn headline(&self) -> String {
         format!("{}: {}.", self.verdict, self.reason)
     }
-
-    /// The output that explains a verdict short of proof.
-    pub fn evidence(&self) -> &str {
-        let is_after = self.verdict == Conclusion::StillFails || self.reason.starts_with("with the change");
-        if is_after { &self.after.output } else { &self.before.output }
-    }
 }
 
 /// `before` is the starting state with the change's tests carried over; the bench's own tree is the changed state.
-pub async fn prove(bench: &Bench, before: &State, claim: &Claim, runs: u32) -> Result<Proof, Fault> {
-    Ok(Runs::make(bench, before, claim, runs, None).await?.conclude(claim, bench.keeps_trees).0)
+pub async fn prove(bench: &Bench, before: &State, claim: &Claim, start: Start, runs: u32) -> Result<Proof, Fault> {
+    Ok(prove_with_trials(bench, before, claim, start, runs).await?.0)
 }
 
-/// The runs of both sides, and the trees that they ran in.
-pub(crate) struct Runs {
-    before: Vec<Trial>,
-    after: Vec<Trial>,
-    start_was_built: bool,
-    first_tree: Throwaway,
-    changed_tree: Throwaway,
+/// One run of each side.
+pub(crate) struct Pair {
+    pub before: Trial,
+    pub after: Trial,
 }
 
-async fn repeat(bench: &Bench, tree: &Throwaway, claim: &Claim, runs: u32) -> Result<Vec<Trial>, Fault> {
-    let mut trials = vec![bench.run(tree, &claim.command).await?];
-    while trials.len() < runs as usize && trials.iter().all(|trial| trial.void.is_none()) {
-        trials.push(bench.run(tree, &claim.command).await?);
+/// A shortfall, and the output that shows it.
+type Judged = Option<(Shortfall, String)>;
+
+impl Pair {
+    fn judge(&self, claim: &Claim, start: &Start) -> Judged {
+        let not_green = claim.is_green(&self.before, &self.after, start).err();
+        let not_red = || claim.is_red(&self.before, start).err().map(|it| (it, self.before.output.clone()));
+        not_green.map(|shortfall| (shortfall, self.after.output.clone())).or_else(not_red)
     }
-    Ok(trials)
-}
 
-impl Runs {
-    /// `start_was_built` is given where a baseline has already shown it.
-    pub async fn make(
-        bench: &Bench,
-        state: &State,
-        claim: &Claim,
-        runs: u32,
-        start_was_built: Option<bool>,
-    ) -> Result<Self, Fault> {
-        let first_tree = bench.open(state).await?;
-        let before = repeat(bench, &first_tree, claim, runs).await?;
-        let changed_tree = bench.open(&State::of(&bench.now)).await?;
-        changed_tree.take_dependency_builds(&first_tree);
-        let after = repeat(bench, &changed_tree, claim, before.len() as u32).await?;
-        let start_was_built = match start_was_built {
-            Some(known) => known,
-            None if before.iter().all(Trial::was_built) => true,
-            None => bench.try_once(&state.without_tests(), &claim.command).await?.was_built(),
+    fn flipped(&self, claim: &Claim) -> Vec<String> {
+        let (before, after) = (&self.before.report, &self.after.report);
+        let named: Vec<&TestId> = claim.tests.iter().flat_map(|name| claim.cases(after, name)).collect();
+        let did_not_load = |id: &TestId| before.load_errors.iter().any(|error| error.file.as_ref() == Some(&id.file));
+        let was_red = |id: &&TestId| match before.outcome(id) {
+            Some(outcome) => outcome == Outcome::Failed,
+            None => named.contains(id) || claim.tests.is_empty() && did_not_load(id),
         };
-        Ok(Self { before, after, start_was_built, first_tree, changed_tree })
+        names_of(innermost(after.with(Outcome::Passed).filter(was_red)))
     }
+}
 
-    /// Runs another command in the changed tree, unless the claim has already failed there.
-    pub async fn suite(&self, bench: &Bench, claim: &Claim, command: &str) -> Result<Option<Trial>, Fault> {
-        match self.after.last().filter(|after| claim.passes(&claim.tests, after).is_ok()) {
-            Some(_) if command != claim.command => bench.run(&self.changed_tree, command).await.map(Some),
-            after => Ok(after.cloned()),
+/// Also gives the last run of each side.
+pub(crate) async fn prove_with_trials(
+    bench: &Bench,
+    state: &State,
+    claim: &Claim,
+    mut start: Start,
+    runs: u32,
+) -> Result<(Proof, Pair), Fault> {
+    let now = State::of(&bench.now);
+    let (before, before_tree) = run_and_keep(bench, state, claim.job()).await?;
+    let (after, after_tree) = run_and_keep(bench, &now, claim.job()).await?;
+    let mut pair = Pair { before, after };
+    if start.was_built.is_none() && !pair.before.was_built() {
+        start.was_built = Some(was_built(bench, &state.without_tests(), claim).await?);
+    }
+    let mut judged = pair.judge(claim, &start);
+    let mut count = 1;
+    let is_void = |pair: &Pair| pair.before.void.is_some() || pair.after.void.is_some();
+    while !is_void(&pair) && count < runs.max(if judged.is_none() { LEAST_FLIPS } else { 1 }) {
+        // A compile error does not go away by itself.
+        let before = if pair.before.was_built() { bench.try_once(state, claim.job()).await? } else { pair.before };
+        pair = Pair { before, after: bench.try_once(&now, claim.job()).await? };
+        count += 1;
+        let again = pair.judge(claim, &start);
+        if conclusion(&again) != conclusion(&judged) {
+            let why = "the same code gave different answers, so the check is flaky".to_owned();
+            let flaky = |(_, output)| (Shortfall { conclusion: Conclusion::Inconclusive, why }, output);
+            judged = if is_void(&pair) { again } else { again.or(judged).map(flaky) };
+            break;
         }
     }
-
-    /// Also gives the last run of each side.
-    pub fn conclude(mut self, claim: &Claim, keeps_trees: bool) -> (Proof, [Trial; 2]) {
-        self.before.drain(..self.before.len() - self.after.len());
-        let judge =
-            |(red, green)| claim.is_green(red, green).and_then(|()| claim.is_red(red, self.start_was_built)).err();
-        let mut judged: Vec<Option<Shortfall>> = self.before.iter().zip(&self.after).map(judge).collect();
-        let conclusions: Vec<_> = judged.iter().map(|one| one.as_ref().map(|(conclusion, _)| *conclusion)).collect();
-        let (verdict, reason) = match judged.pop().flatten() {
-            Some((Conclusion::Inconclusive, why)) => (Conclusion::Inconclusive, why),
-            _ if conclusions.iter().any(|conclusion| *conclusion != conclusions[0]) => {
-                (Conclusion::Inconclusive, "the same code gave different answers, so the check is flaky".into())
-            }
-            Some(shortfall) => shortfall,
-            None => (Conclusion::Proven, "the check fails without the change and passes with it".into()),
-        };
-        let runs = conclusions.len();
-        let (red, green) = (self.before.swap_remove(runs - 1), self.after.swap_remove(runs - 1));
-        let now_passes = |name: &&String| green.tests.0.get(*name) == Some(&Mark::Passed);
-        let flipped = red.tests.marked(Mark::Failed).filter(now_passes).cloned().collect();
-        let side = |trial: &Trial, tree: Throwaway| Side {
-            summary: trial.summary(),
-            exit: trial.exit,
-            output: trial.output.clone(),
-            tree: keeps_trees.then(|| tree.keep()),
-        };
-        let (before, after) = (side(&red, self.first_tree), side(&green, self.changed_tree));
-        (Proof { verdict, reason, runs: runs as u32, before, after, flipped }, [red, green])
+    if judged.is_none() && !state.lacks_code_of(&bench.store, &bench.now)? {
+        let why = "the two sides have the same code, so the check is flaky".to_owned();
+        judged = Some((Shortfall { conclusion: Conclusion::Inconclusive, why }, pair.before.output.clone()));
     }
+    let (verdict, reason, evidence) = match judged {
+        Some((Shortfall { conclusion, why }, output)) => (conclusion, why, output),
+        None => (Conclusion::Proven, "the check fails without the change and passes with it".into(), String::new()),
+    };
+    let side = |trial: &Trial, tree| Side { summary: trial.summary(), exit: trial.exit, tree };
+    let proof = Proof {
+        verdict,
+        reason,
+        runs: count,
+        before: side(&pair.before, before_tree),
+        after: side(&pair.after, after_tree),
+        flipped: pair.flipped(claim),
+        evidence,
+    };
+    Ok((proof, pair))
+}
+
+fn conclusion(judged: &Judged) -> Conclusion {
+    judged.as_ref().map_or(Conclusion::Proven, |(shortfall, _)| shortfall.conclusion)
+}
+
+/// Also gives the tree's path, if the bench keeps its trees.
+async fn run_and_keep(bench: &Bench, state: &State, job: Job<'_>) -> Result<(Trial, Option<PathBuf>), Fault> {
+    if !bench.keeps_trees {
+        return Ok((bench.try_once(state, job).await?, None));
+    }
+    let mut tree = bench.open(state).await?;
+    let trial = bench.run(&mut tree, job).await?;
+    Ok((trial, Some(tree.keep())))
+}
+
+/// The claim's command may name a test file that is not there yet, so the project's own gets a turn too.
+async fn was_built(bench: &Bench, start: &State, claim: &Claim) -> Result<bool, Fault> {
+    if bench.try_once(start, Job::whole(&claim.command)).await?.was_built() {
+        return Ok(true);
+    }
+    let Some(own) = bench.runners.test_command(&bench.project).filter(|own| *own != claim.command) else {
+        return Ok(false);
+    };
+    Ok(bench.try_once(start, Job::whole(&own)).await?.has(Outcome::Passed))
 }

@@ -1,6 +1,6 @@
 //! A state of the project that may never have been on disk: a snapshot, with some files changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io;
@@ -9,6 +9,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
 use hwcode_core::{Fault, snapshot_fault};
+use hwcode_runners::Runners;
 use hwcode_sandbox::Globs;
 use hwcode_snapshot::{Mode, Store, TreeId};
 use serde::{Deserialize, Serialize};
@@ -16,13 +17,8 @@ use serde::{Deserialize, Serialize};
 use crate::regions::{self, rust};
 use crate::text_of;
 
-/// Where tests are by convention.
-const USUAL: [&str; 4] = [
-    "**/{test,tests,spec,__tests__,testdata,__snapshots__}/**",
-    "**/{test_*,*_test,*_tests,*_spec,*.test,*.spec}.*",
-    "**/{*Test,*Tests}.{java,kt,cs,php,swift}",
-    "**/{conftest.py,tests.py,tests.rs,test.js,test.sh}",
-];
+/// Specs and their reports, which are no part of the code.
+pub(crate) const OWN_FOLDER: &str = ".hwcode";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Content {
@@ -39,6 +35,8 @@ pub struct State {
     pub(crate) edits: Edits,
     /// On top of the edits.
     pub(crate) tests: Edits,
+    /// Where Git stands in it, if not where the user's does.
+    pub(crate) commit: Option<String>,
 }
 
 /// What of a change is its tests.
@@ -53,8 +51,8 @@ pub struct TestFiles {
 }
 
 impl TestFiles {
-    pub fn usual_places() -> Globs {
-        Globs::new(USUAL).unwrap_or_default()
+    pub fn usual_places(runners: &Runners) -> Globs {
+        Globs::new(runners.test_places().into_iter().chain(runners.snapshots())).unwrap_or_default()
     }
 
     /// The tests among the changes between two trees. `manifests` says which of those belong to the tests.
@@ -63,7 +61,7 @@ impl TestFiles {
         for path in store.changes(from, to).map_err(snapshot_fault)?.into_iter().map(|change| change.path) {
             let inline = |tree| Ok::<_, Fault>(rust::tests(&text_in(store, tree, &path)?));
             let list = match () {
-                () if path.starts_with(".hwcode") => continue,
+                () if path.starts_with(OWN_FOLDER) => continue,
                 () if tests.matches(&path) => &mut files.whole,
                 () if manifests.matches(&path) && regions::is_manifest(&path) => &mut files.manifests,
                 () if rust::is_source(&path) && inline(from)? != inline(to)? => &mut files.inline,
@@ -72,6 +70,12 @@ impl TestFiles {
             list.push(path.display().to_string());
         }
         Ok(files)
+    }
+
+    pub(crate) fn add(&mut self, whole: &[String]) {
+        self.whole.extend_from_slice(whole);
+        self.whole.sort();
+        self.whole.dedup();
     }
 
     pub fn all(&self) -> impl Iterator<Item = &String> {
@@ -95,7 +99,11 @@ pub(crate) fn content_in(store: &Store, tree: &TreeId, path: &Path) -> Result<Op
 
 impl State {
     pub fn of(tree: &TreeId) -> Self {
-        Self { tree: tree.clone(), edits: Edits::new(), tests: Edits::new() }
+        Self { tree: tree.clone(), edits: Edits::new(), tests: Edits::new(), commit: None }
+    }
+
+    pub fn at(self, commit: Option<String>) -> Self {
+        Self { commit, ..self }
     }
 
     /// This state with the tests of `now`.
@@ -114,6 +122,43 @@ impl State {
 
     pub(crate) fn without_tests(&self) -> Self {
         Self { tests: Edits::new(), ..self.clone() }
+    }
+
+    pub(crate) fn without_own_files(mut self, store: &Store) -> Result<Self, Fault> {
+        let own = store.files(&self.tree, Path::new(OWN_FOLDER)).map_err(snapshot_fault)?;
+        self.edits.extend(own.into_iter().map(|file| (file.path, None)));
+        Ok(self)
+    }
+
+    pub(crate) fn paths(&self, store: &Store) -> Result<BTreeSet<PathBuf>, Fault> {
+        let files = store.files(&self.tree, Path::new("")).map_err(snapshot_fault)?;
+        let mut paths: BTreeSet<PathBuf> = files.into_iter().map(|file| file.path).collect();
+        for (path, content) in self.edits.iter().chain(&self.tests) {
+            match content {
+                Some(_) => paths.insert(path.clone()),
+                None => paths.remove(path),
+            };
+        }
+        Ok(paths)
+    }
+
+    /// Whether `now` has any change besides the tests that this state carries.
+    pub(crate) fn lacks_code_of(&self, store: &Store, now: &TreeId) -> Result<bool, Fault> {
+        let changed = store.changes(&self.tree, now).map_err(snapshot_fault)?.into_iter().map(|change| change.path);
+        for path in changed.chain(self.edits.keys().cloned()).filter(|path| !path.starts_with(OWN_FOLDER)) {
+            let Some(own) = self.tests.get(&path).or(self.edits.get(&path)) else { return Ok(true) };
+            let theirs = content_in(store, now, &path)?;
+            let differs = match (own, &theirs) {
+                (Some(own), Some(theirs)) if self.tests.contains_key(&path) && rust::is_source(&path) => {
+                    rust::differ_in_production(&text_of(&own.bytes), &text_of(&theirs.bytes))
+                }
+                _ => *own != theirs,
+            };
+            if differs {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Returns the files that were too large to be in the snapshot.
@@ -137,16 +182,21 @@ pub(crate) fn stays_inside(root: &Path, relative: &Path) -> bool {
     is_plain && relative.file_name().is_some() && !folders.any(|folder| root.join(folder).is_symlink())
 }
 
+/// Whatever is there, if anything.
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
 fn edit(root: &Path, relative: &Path, content: Option<&Content>) -> io::Result<()> {
     if !stays_inside(root, relative) {
         return content.map_or(Ok(()), |_| Err(io::Error::other("the path leads out of the throwaway tree")));
     }
     let path = root.join(relative);
-    match fs::symlink_metadata(&path) {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(&path)?,
-        Ok(_) => fs::remove_file(&path)?,
-        Err(_) => {}
-    }
+    remove(&path)?;
     let Some(Content { bytes, mode }) = content else {
         // Python would import an empty folder as a package.
         let folders = path.ancestors().skip(1).take_while(|folder| *folder != root);

@@ -1,31 +1,22 @@
 //! One run of a test command, and what it showed.
 
-use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use hwcode_core::{Fault, Terminal};
-use hwcode_engine::missing_runner;
-use hwcode_sandbox::{Exit, Network, Policy, Request};
+use hwcode_runners::{Order, Outcome, Report, Runners, Tested};
+use hwcode_sandbox::{Exit, Network, Policy};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Mark, Reader, Tests};
-use crate::{pattern, text_of};
+use crate::pattern;
 
 /// No test runner ends with this.
 const SETUP_FAILED: i32 = 213;
-const LARGEST_REPORT: u64 = 200 << 20;
 const KEPT_OUTPUT: usize = 4_000;
-
-static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"could not compile|error\[E\d+\]|\[(build|setup) failed\]|ERROR collecting|ImportError|ModuleNotFoundError|(?x)
-        Cannot\ find\ (module|package)|does\ not\ provide\ an\ export|Named\ export|error\ TS\d+|Failed\ to\ (load|resolve)|
-        COMPILATION\ ERROR|Compilation\ failed|error\ CS\d+|undefined\ reference|LoadError|Exception\ during\ run",
-    )
-});
+/// These come from outside. Any other signal is the code's own crash, and so a failure.
+const ENDED_FROM_OUTSIDE: [i32; 4] = [1, 2, 9, 15];
 
 static NOT_FETCHED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -39,108 +30,134 @@ const FETCH: &str = "a dependency has not been downloaded; checks trust nothing 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Trial {
     pub exit: Exit,
-    /// Empty where the runner does not report single tests.
-    pub tests: Tests,
+    /// It exited 0, and the runner reported nothing wrong.
+    pub passed: bool,
+    /// It has no tests where the runner does not report single ones.
+    pub report: Report,
     /// Why this run says nothing about the code.
     pub void: Option<String>,
-    /// Some code did not compile or load.
-    pub has_build_error: bool,
+    pub setup_failed: bool,
     /// The end of the output.
     pub output: String,
 }
 
-pub(crate) struct Order<'a> {
-    pub script: String,
-    pub cwd: &'a Path,
-    pub env: Vec<(String, String)>,
-    pub timeout: Duration,
-    /// A file for JUnit XML: its path for the command, and its path for us.
-    pub report: (&'a Path, &'a Path),
+/// What to run.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub command: &'a str,
+    /// Test files from the root. With none, all that the command finds is run.
+    pub only: &'a [String],
 }
 
-impl Order<'_> {
-    pub fn script(setup: &str, command: &str) -> String {
-        match setup.trim() {
-            "" => command.to_owned(),
-            setup => format!("{{ {setup}\n}} || exit {SETUP_FAILED}\n{command}"),
-        }
+impl<'a> Job<'a> {
+    pub fn whole(command: &'a str) -> Self {
+        Self { command, only: &[] }
     }
 }
 
+/// Where and how to run it.
+pub(crate) struct Place<'a> {
+    pub terminal: &'a Terminal,
+    pub runners: &'a Runners,
+    pub policy: &'a Policy,
+    /// These two are paths as the command sees them.
+    pub root: &'a Path,
+    pub cwd: &'a Path,
+    pub prelude: &'a str,
+    pub setup: &'a str,
+    pub env: Vec<(String, String)>,
+    pub timeout: Duration,
+}
+
 impl Trial {
-    pub async fn run(terminal: &Terminal, policy: &Policy, order: Order<'_>) -> Result<Self, Fault> {
-        let Order { script, cwd, mut env, timeout, report } = order;
-        env.push(("HWCODE_REPORT".into(), report.0.display().to_string()));
+    pub async fn run(place: Place<'_>, job: Job<'_>) -> Result<Self, Fault> {
+        let Place { terminal, runners, policy, root, cwd, prelude, setup, mut env, timeout } = place;
         if policy.network != Network::Any && policy.restraints.hosts.is_empty() {
             // Cargo would wait for its registry, although it has all that it needs.
             env.push(("CARGO_NET_OFFLINE".into(), "true".into()));
         }
-        // So any pytest reports single tests, and one file that cannot be imported does not hide the others.
-        let pytest = r#"--junitxml='$HWCODE_REPORT' --continue-on-collection-errors"#;
-        let script = format!("export PYTEST_ADDOPTS=\"$PYTEST_ADDOPTS {pytest}\"; {script}");
-        let mut reader = Reader::default();
-        let request = Request { script, cwd: cwd.to_owned(), env, timeout };
-        let ran = terminal.run_reading(policy, request, &mut |bytes| reader.push(bytes)).await?;
-
-        let written = take_report(report.1).and_then(|xml| Tests::from_junit(&terminal.redact(&xml)));
-        let tests = written.filter(|tests| !tests.is_empty()).unwrap_or_else(|| reader.finish());
-        let void = match ran.outcome.exit {
-            Exit::TimedOut => Some(format!("it timed out after {} s", timeout.as_secs())),
-            Exit::Cancelled => Some("it was interrupted".into()),
-            Exit::Signal(signal) => Some(format!("signal {signal} ended it")),
-            Exit::Code(SETUP_FAILED) => Some("the setup command failed".into()),
-            Exit::Code(1..) if tests.is_empty() && NOT_FETCHED.is_match(&ran.output) => Some(FETCH.into()),
-            Exit::Code(1..) if tests.is_empty() && missing_runner(&ran) => Some("no test ran".into()),
-            Exit::Code(_) => None,
+        let prepare = match setup.trim() {
+            "" => prelude.to_owned(),
+            setup => format!("{prelude}{{ {setup}\n}} || exit {SETUP_FAILED}\n"),
         };
-        let output = ran.report().replace(&format!("{}/", cwd.display()), "");
+        let order = Order {
+            prepare,
+            command: job.command.to_owned(),
+            only: job.only.to_vec(),
+            cwd: cwd.to_owned(),
+            root: root.to_owned(),
+            env,
+            timeout,
+        };
+        let tested = runners.run(terminal, policy, order).await?;
+        let exit = tested.ran.outcome.exit;
+        let output = tested.ran.report().replace(&format!("{}/", root.display()), "");
         Ok(Self {
-            exit: ran.outcome.exit,
-            tests: tests.without(&format!("{}/", cwd.display())),
-            void,
-            has_build_error: !ran.succeeded() && NOT_BUILT.is_match(&output),
+            exit,
+            passed: tested.passed(),
+            void: why_void(&tested, timeout),
+            setup_failed: exit == Exit::Code(SETUP_FAILED),
             output: output[output.ceil_char_boundary(output.len().saturating_sub(KEPT_OUTPUT))..].to_owned(),
+            report: tested.report,
         })
     }
 
-    pub fn succeeded(&self) -> bool {
-        self.exit == Exit::Code(0)
+    /// Whether some code did not compile or load.
+    pub fn has_build_error(&self) -> bool {
+        self.setup_failed || !self.report.load_errors.is_empty()
     }
 
     /// Whether the code compiled far enough for a later compile error to mean something.
     pub fn was_built(&self) -> bool {
-        !self.has_build_error || self.tests.marked(Mark::Passed).next().is_some()
+        !self.has_build_error() || self.has(Outcome::Passed)
+    }
+
+    pub fn has(&self, outcome: Outcome) -> bool {
+        self.report.with(outcome).next().is_some()
+    }
+
+    pub fn reports_tests(&self) -> bool {
+        !self.report.tests.is_empty()
     }
 
     /// Such as "12 passed, 1 failed", or "fails (exit 1)".
     pub fn summary(&self) -> String {
-        let marks = [(Mark::Passed, "passed"), (Mark::Failed, "failed"), (Mark::Skipped, "skipped")];
-        let counts = marks.map(|(mark, word)| (self.tests.marked(mark).count(), word));
-        let counts: Vec<_> =
-            counts.iter().filter(|(count, _)| *count > 0).map(|(n, word)| format!("{n} {word}")).collect();
         match (&self.void, self.exit) {
             (Some(why), _) => why.clone(),
+            _ if self.setup_failed => "the setup command fails".into(),
             _ if !self.was_built() => "does not compile or load".into(),
-            _ if !counts.is_empty() => counts.join(", "),
+            _ if self.reports_tests() => self.report.summary(),
             (None, Exit::Code(code @ 1..)) => format!("fails (exit {code})"),
-            _ => "passes".into(),
+            _ if self.passed => "passes".into(),
+            _ => "fails".into(),
         }
     }
 }
 
-/// The command could have put a link or a FIFO there.
-fn take_report(path: &Path) -> Option<String> {
-    let found = fs::symlink_metadata(path).ok().filter(|found| found.is_file() && found.len() <= LARGEST_REPORT);
-    let xml = found.and_then(|_| fs::read(path).ok());
-    // One that stayed would only be overwritten, or found too large again.
-    let _ = fs::remove_file(path);
-    xml.map(|bytes| text_of(&bytes))
+fn why_void(tested: &Tested, timeout: Duration) -> Option<String> {
+    let is_silent = tested.report.tests.is_empty();
+    match tested.ran.outcome.exit {
+        Exit::TimedOut => Some(format!("it timed out after {} s", timeout.as_secs())),
+        Exit::Cancelled => Some("it was interrupted".into()),
+        Exit::Signal(signal) if ENDED_FROM_OUTSIDE.contains(&signal) => Some(format!("signal {signal} ended it")),
+        Exit::Code(1..) if is_silent && NOT_FETCHED.is_match(&tested.ran.output) => Some(FETCH.into()),
+        Exit::Code(SETUP_FAILED) => None,
+        Exit::Code(1..) if tested.found_no_runner() => Some("no test ran".into()),
+        Exit::Code(_) | Exit::Signal(_) => None,
+    }
 }
 
 #[cfg(test)]
 impl Trial {
-    pub fn printed(code: i32, output: &str) -> Self {
-        let (tests, has_build_error) = (Tests::printed(output), NOT_BUILT.is_match(output));
-        Self { exit: Exit::Code(code), tests, void: None, has_build_error, output: output.into() }
+    pub fn from_tap(code: i32, output: &str) -> Self {
+        let report = Report::from_tap(output);
+        Self {
+            exit: Exit::Code(code),
+            passed: code == 0,
+            report,
+            void: None,
+            setup_failed: false,
+            output: output.into(),
+        }
     }
 }

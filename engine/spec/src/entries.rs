@@ -89,6 +89,7 @@ pub(crate) fn entries<'a>(lines: &'a [Line], letter: char, faults: &mut Faults) 
 }
 
 pub(crate) const ACCEPTANCE: &str = r"acceptance(?: criteri(?:on|a)| tests?)?|criteri(?:on|a)|验收(?:标准|条件)?";
+pub(crate) const KEEPS: &str = "keeps|保持";
 pub(crate) const NAMES: &str = "requirements?|covers|需求";
 pub(crate) const CHECK: &str = "checks?|检查|验证";
 
@@ -97,7 +98,7 @@ pub(crate) fn label(words: &str) -> Regex {
     pattern(&format!(r"(?i)(?:^[\s*-]*|[\s.;,(。|])(?:{words})\s*:|^\s*(?:{words})\s*(?:$|[–—-]\s)"))
 }
 
-static ANY_LABEL: LazyLock<Regex> = LazyLock::new(|| label(&format!("{ACCEPTANCE}|{NAMES}|{CHECK}")));
+static ANY_LABEL: LazyLock<Regex> = LazyLock::new(|| label(&format!("{ACCEPTANCE}|{KEEPS}|{NAMES}|{CHECK}")));
 
 /// The first match that does not lie in code.
 fn find_outside_code(label: &Regex, text: &str) -> Option<std::ops::Range<usize>> {

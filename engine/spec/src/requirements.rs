@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::entries::{ACCEPTANCE, entries, label};
+use crate::entries::{ACCEPTANCE, KEEPS, entries, label};
 use crate::markdown::{self, plain, sections};
 use crate::{Faults, Id, pattern};
 
@@ -13,6 +13,8 @@ pub struct Requirement {
     pub id: Id,
     pub title: String,
     pub acceptance: String,
+    /// It has a `Keeps:` line: the behaviour is there already, and must stay.
+    pub keeps: bool,
 }
 
 const EXAMPLE: &str = "`Acceptance: when INPUT OR ACTION, then OBSERVABLE RESULT`";
@@ -24,9 +26,12 @@ static VAGUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(?i)^(?:\W|\b(?:{words})\b|待定|正常|工作|功能)*$"))
 });
 
+static SAYS_NO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(?:no|false|none|nothing|n/a|否|无)?\W*$"));
+
 pub(crate) fn read(source: &str) -> (Vec<Requirement>, Faults) {
     let (lines, mut faults) = (markdown::lines(source), Faults::new());
     let (mut requirements, acceptance) = (Vec::new(), label(ACCEPTANCE));
+    let keeps = label(KEEPS);
     for entry in entries(&lines, 'R', &mut faults) {
         let (id, line) = (entry.id, entry.number);
         let criterion = entry.field(&acceptance).map(|text| plain(&text));
@@ -37,11 +42,19 @@ pub(crate) fn read(source: &str) -> (Vec<Requirement>, Faults) {
             )),
             Some(_) => {}
         }
-        requirements.push(Requirement { id, title: entry.title(), acceptance: criterion.unwrap_or_default() });
+        requirements.push(Requirement {
+            id,
+            title: entry.title(),
+            acceptance: criterion.unwrap_or_default(),
+            keeps: entry.field(&keeps).is_some_and(|text| !SAYS_NO.is_match(&plain(&text))),
+        });
     }
     if requirements.is_empty() {
         faults
             .push(format!("It has no requirement. Start each with a heading `### R1: TITLE`, then a line {EXAMPLE}."));
+    } else if requirements.iter().all(|requirement| requirement.keeps) {
+        faults
+            .push("Every requirement has a `Keeps:` line, so there is nothing to prove. Add what is to change.".into());
     }
     (requirements, faults)
 }

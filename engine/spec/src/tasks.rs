@@ -71,7 +71,8 @@ pub(crate) fn read(source: &str, requirements: &[Requirement]) -> (Vec<Task>, Fa
         let how = "Start each with a heading `### T1: TITLE`, then a line `Requirements: R1`, then a line";
         return (tasks, vec![format!("It has no task. {how} {CHECKS}.")]);
     }
-    for Requirement { id, title, .. } in requirements.iter().filter(|requirement| !named.contains(&requirement.id)) {
+    let needs_task = |requirement: &&Requirement| !requirement.keeps && !named.contains(&requirement.id);
+    for Requirement { id, title, .. } in requirements.iter().filter(needs_task) {
         faults.push(format!("No task names {id} ({title}). Add it to a task's `Requirements:` line, or add a task."));
     }
     (tasks, faults)

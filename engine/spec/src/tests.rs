@@ -27,10 +27,25 @@ fn requirements_read_the_same_however_they_are_laid_out() {
         format!("- R1: an overview\n- R2: of both\n\nR1 matters most.\n\n{PLAIN}"),
         format!("<!--\n### R3: Later\n-->\n```\n### R4: Sample\n```\n### ~~R5: Dropped~~\n{PLAIN}"),
     ];
-    assert_eq!(two()[0], Requirement { id: Id('R', 1), title: "Parse".into(), acceptance: "1k gives 1000".into() });
+    let first = Requirement { id: Id('R', 1), title: "Parse".into(), acceptance: "1k gives 1000".into(), keeps: false };
+    assert_eq!(two()[0], first);
     for layout in layouts {
         assert_eq!(requirements::read(&layout), (two(), Vec::new()), "{layout}");
     }
+}
+
+#[test]
+fn a_requirement_may_keep_behaviour_and_then_needs_no_task() {
+    let keeps = |line: &str| requirements::read(&format!("{PLAIN}{line}\n")).0[1].clone();
+    for line in ["Keeps: yes", "- **KEEPS:** today's error", "保持：现有行为"] {
+        assert_eq!(keeps(line), Requirement { keeps: true, ..two()[1].clone() }, "{line}");
+    }
+    assert!(!keeps("Keeps: no").keeps && !keeps("It keeps the order.").keeps);
+
+    let both = [two()[0].clone(), keeps("Keeps: yes")];
+    assert_eq!(tasks::read("### T1: Parse\nRequirements: R1\nCheck: tests", &both).1, [""; 0]);
+    let only_keeps = requirements::read("### R1: Same\nAcceptance: 1 gives 1\nKeeps: yes").1;
+    assert!(only_keeps[0].contains("nothing to prove"), "{only_keeps:?}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use hwcode_core::{Fault, Moment};
 use hwcode_guard::Rights;
+use hwcode_runners::Runners;
 use hwcode_sandbox::{Globs, Hold, Policy, Scope};
 use serde_json::{Map, json};
 
@@ -9,7 +10,6 @@ use super::{Drive, Halt};
 use crate::definition::{Check, Field, Test};
 use crate::machine::{Event, Held, HoldKind, State};
 use crate::template;
-use crate::test_runner::RUNNER_FILES;
 
 impl Drive<'_> {
     pub(super) async fn enter(&mut self) -> Result<(), Halt> {
@@ -102,7 +102,7 @@ impl Drive<'_> {
             matches!(check.test, Test::MustFail(_)) || self.services.registry.about(check).shows_failure
         };
         if !frozen.is_empty() && phase.checks.iter().any(shows_failure) {
-            let patterns = frozen.patterns().iter().map(String::as_str).chain(RUNNER_FILES.iter().copied());
+            let patterns = [frozen.patterns(), &Runners::load(self.root())?.frozen_files()].concat();
             frozen = Globs::new(patterns).map_err(|error| Halt::Broke(error.to_string()))?;
         }
         let mut holds = Vec::new();

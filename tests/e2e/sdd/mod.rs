@@ -1,9 +1,14 @@
 //! Spec-driven work. Most stories add a discount to a small shell project whose runner speaks TAP.
 
 mod cheats;
+mod gates;
+mod history;
 mod projects;
 mod prove;
+mod real_work;
 mod run;
+mod trials;
+mod upgrade;
 mod verify;
 
 use crate::harness::*;
@@ -24,11 +29,38 @@ check() {
 for file in tests/*.sh; do . "./$file"; done
 exit ${failed:-0}
 "#;
+const PYTHON_CART: &str = "def total(price, count):\n    return price * count\n";
+const PYTHON_DISCOUNT: &str = "\ndef discount(total, percent):\n    return total * (100 - percent) // 100\n";
 const CONTEXT: &str = "# Discounts\n## Context\nsrc/cart.sh prices a line.\n";
 const R1: &str = "### R1: Percent off\nAcceptance: when 2 of 100 get 10 off, then 180\n";
 
 fn cart() -> Project {
     Project::new().with("src/cart.sh", CART).with("test.sh", RUNNER).with("tests/old.sh", OLD_TEST)
+}
+
+/// The same cart in Python, with unittest.
+fn python_cart() -> Project {
+    let project = Project::new().with("cart.py", PYTHON_CART).with(".gitignore", "__pycache__\n");
+    project.with("tests/__init__.py", "").with("tests/test_cart.py", python_test("adds_up", "cart.total(5, 2) == 10"))
+}
+
+/// A file with the one test `test_NAME`.
+fn python_test(name: &str, condition: &str) -> String {
+    format!(
+        "import unittest\nimport cart\n\nclass T(unittest.TestCase):\n    def test_{name}(self):\n        assert {condition}\n"
+    )
+}
+
+fn specify_python() -> Vec<Reply> {
+    specify_with(json!({ "test": "python3 -m unittest", "area": ["cart.py"] }))
+}
+
+fn test_python() -> Reply {
+    put("tests/test_off.py", &python_test("takes_off", "cart.discount(200, 10) == 180")).and(covering("test_takes_off"))
+}
+
+fn implement_python() -> Reply {
+    put("cart.py", &format!("{PYTHON_CART}{PYTHON_DISCOUNT}")).and(finish("Implemented."))
 }
 
 fn document(name: &str) -> String {
@@ -41,7 +73,7 @@ fn finish_with(outputs: Value) -> Reply {
 
 /// The replies of `discover` and `requirements`. `changes` replace what the model finds for the cart.
 fn specify_with(changes: Value) -> Vec<Reply> {
-    let mut found = json!({ "test": "sh test.sh", "focused": "sh test.sh", "tests": ["tests/**"], "area": ["src/**"] });
+    let mut found = json!({ "test": "sh test.sh", "tests": ["tests/**"], "area": ["src/**"] });
     found.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
     vec![write(&document("requirements.md"), CONTEXT).and(finish_with(found)), requirements(R1)]
 }
@@ -92,6 +124,16 @@ fn short_run(project: &Project, specified: Vec<Reply>, rest: impl IntoIterator<I
     (approving(project, SHORT), model)
 }
 
+/// The same up to a gate, counted from 1, and gives what that gate printed.
+fn up_to_gate(project: &Project, gate: usize, replies: impl IntoIterator<Item = Reply>) -> (Outcome, Model) {
+    let model = project.model(replies);
+    let mut step = project.hwcode(SHORT).waits();
+    for _ in 1..gate {
+        step = project.hwcode("runs approve latest").waits();
+    }
+    (step, model)
+}
+
 /// All that the engine has told the model.
 fn told(model: &Model) -> String {
     model.last_request().texts("user").join("\n")
@@ -99,6 +141,19 @@ fn told(model: &Model) -> String {
 
 fn receipt(project: &Project) -> Value {
     serde_json::from_str(&project.read(&document("receipt.json"))).unwrap()
+}
+
+/// A command that prints the next of these words each time that it runs, and then the last for ever. A listener on
+/// this machine keeps the count, since no file outlives a trial.
+fn answering_in_turn(words: &'static [&'static str]) -> String {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for (turn, mut connection) in listener.incoming().flatten().enumerate() {
+            std::io::Write::write_all(&mut connection, words[turn.min(words.len() - 1)].as_bytes()).unwrap();
+        }
+    });
+    format!("bash -c 'cat </dev/tcp/127.0.0.1/{port}'")
 }
 
 /// Commits all, and clones it to `../clone`.

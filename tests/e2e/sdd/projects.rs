@@ -18,12 +18,9 @@ fn uncommitted_work_is_part_of_the_start_and_stays_as_it_is() {
     assert_eq!(project.sh("git ls-files --stage; git for-each-ref"), index);
     let start = &receipt(&project)["start"];
     assert_eq!(start["uncommitted"], json!(["src/cart.sh", "src/tax.sh", "tests/tax.sh"]));
-    assert_eq!(start["originals"], json!({ "src/cart.sh": format!("{CART}# mine\n") }));
+    project.read(&document("receipt.json")).lacks("# mine").lacks("rate=20");
     publish(&project);
-    verify_clone(&project, "")
-        .succeeds()
-        .has("2 passed, 1 failed")
-        .has("the uncommitted starting state of src/cart.sh");
+    verify_clone(&project, "").succeeds().has("2 passed, 1 failed").has("started from uncommitted text in src/cart.sh");
 }
 
 #[test]
@@ -54,14 +51,19 @@ fn a_repository_with_no_commit_and_no_tests_gets_both() {
 }
 
 #[test]
-fn a_test_that_was_already_red_may_stay_red() {
+fn a_test_that_was_already_red_may_stay_red_and_is_named() {
     let project = cart().with("tests/broken.sh", "check rounds 1 2\n").in_git();
 
-    short_run(&project, specify(), [test_it(), implement_it()]).0.succeeds();
+    let (first_gate, _model) = up_to_gate(&project, 1, [specify(), vec![test_it(), implement_it()]].concat());
 
+    first_gate.has("These fail already, and will be excused: rounds.");
+    project.hwcode("runs approve latest").waits();
+    project.hwcode("runs approve latest").waits().has("and so excused: rounds.");
+    project.hwcode("runs approve latest").succeeds();
     assert_eq!(receipt(&project)["suite"]["after"], "2 passed, 1 failed");
+    assert_eq!(receipt(&project)["suite"]["excused"], json!(["rounds"]));
     publish(&project);
-    verify_clone(&project, "").succeeds();
+    verify_clone(&project, "").succeeds().has("and so excused: rounds.");
 }
 
 #[test]
@@ -78,20 +80,17 @@ fn a_command_that_cannot_work_is_not_taken_for_a_red_suite() {
 
 #[test]
 fn a_flaky_test_is_run_again_and_named_in_the_receipt() {
-    // It fails whenever the counter, a listener on this machine, says so.
-    let counter = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = counter.local_addr().unwrap().port();
-    let flaky = format!("[ -z \"$WHOLE\" ] || check sometimes \"$(bash -c 'cat </dev/tcp/127.0.0.1/{port}')\" ok\n");
-    std::thread::spawn(move || {
-        for (mut connection, word) in counter.incoming().flatten().zip(["ok", "no", "ok"]) {
-            std::io::Write::write_all(&mut connection, word.as_bytes()).unwrap();
-        }
-    });
+    let answer = answering_in_turn(&["ok", "no", "ok"]);
+    let flaky = format!("[ -z \"$WHOLE\" ] || check sometimes \"$({answer})\" ok\n");
     let project = cart().with("tests/flaky.sh", flaky).in_git();
 
-    short_run(&project, specify_with(json!({ "test": "WHOLE=1 sh test.sh" })), [test_it(), implement_it()])
-        .0
-        .succeeds();
+    short_run(
+        &project,
+        specify_with(json!({ "test": "WHOLE=1 sh test.sh", "focused": "sh test.sh" })),
+        [test_it(), implement_it()],
+    )
+    .0
+    .succeeds();
 
     assert_eq!(receipt(&project)["suite"]["flaky"], json!(["sometimes"]));
 }

@@ -39,7 +39,27 @@ fn anything_short_of_proof_is_named_and_exits_1() {
     assert_eq!(verdict("--check no-such-runner"), "inconclusive");
     assert_eq!(verdict("--check 'sleep 60' --timeout 1"), "inconclusive");
     assert_eq!(verdict("--check 'sh test.sh' --setup false"), "inconclusive");
-    assert_eq!(verdict("--check 'sh test.sh && mkdir once && touch once/x' --runs 2"), "inconclusive");
+}
+
+#[test]
+fn a_test_that_fails_once_on_a_cold_server_is_not_proven() {
+    let cold = format!("check serves \"$({})\" warm\n", answering_in_turn(&["cold", "warm"]));
+    let project = after(cart().in_git(), [put("tests/new.sh", &cold), shell("echo '# tidy' >> src/cart.sh")]);
+
+    project.hwcode(PROVE).fails().has("Inconclusive").has("flaky");
+}
+
+#[test]
+fn a_change_of_tests_alone_is_not_proven_however_its_runs_fall() {
+    let lucky = format!("check serves \"$({})\" up\n", answering_in_turn(&["down", "up", "down", "up"]));
+    let project = after(cart().in_git(), [put("tests/new.sh", &lucky)]);
+
+    project.hwcode(PROVE).fails().has("the two sides have the same code");
+}
+
+#[test]
+fn each_run_starts_from_a_fresh_tree() {
+    fixed().hwcode("prove --check 'mkdir once && sh test.sh' --runs 3").succeeds();
 }
 
 #[test]

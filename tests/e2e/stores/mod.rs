@@ -5,7 +5,7 @@
 pub mod faults;
 mod litter;
 mod matrix;
-mod samples;
+pub mod samples;
 mod table;
 mod templates;
 

@@ -148,6 +148,25 @@ const SAMPLES: &[Sample] = &[
         shows: &["1 of 1 verified"],
         versions: &[(".hwcode/specs/*/receipt.json", JSON, "hwcode verify add-discounts")],
     },
+    Sample {
+        name: "receipt-2",
+        open: "hwcode verify add-discounts",
+        shows: &["1 of 1 verified"],
+        versions: &[(".hwcode/specs/*/receipt.json", JSON, "hwcode verify add-discounts")],
+    },
+    // `sdd/upgrade.rs` takes these two to their end.
+    Sample {
+        name: "sdd-at-tests-1",
+        open: "hwcode runs show latest",
+        shows: &["waiting in phase tests"],
+        versions: &[],
+    },
+    Sample {
+        name: "sdd-at-verify-1",
+        open: "hwcode runs show latest",
+        shows: &["waiting in phase verify"],
+        versions: &[],
+    },
 ];
 
 fn stand_ins(project: &Project) -> [(&'static str, String); 3] {

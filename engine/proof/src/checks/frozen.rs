@@ -2,11 +2,12 @@
 
 use hwcode_core::{excerpt, snapshot_fault};
 use hwcode_engine::{About, Site};
+use hwcode_runners::Runners;
 use hwcode_snapshot::LineDiff;
 use serde::Deserialize;
 
 use super::red::Red;
-use super::{Check, Short, needed};
+use super::{Check, Short};
 use crate::regions::{self, rust};
 use crate::state::text_in;
 
@@ -20,20 +21,21 @@ impl Check for TestsIntact {
         About {
             claim: "inline tests and the test runner's settings are as approved",
             is_inert: true,
+            judges_tree: true,
             ..About::default()
         }
     }
 
     async fn judge(self, site: &mut Site) -> Result<String, Short> {
-        let red: Red = needed(site, Red::KEY, "tests_fail")?;
+        let (red, runners) = (Red::needed(site)?, Runners::load(site.root())?);
         for path in
             site.store.changes(&red.tree, &site.tree).map_err(snapshot_fault)?.into_iter().map(|change| change.path)
         {
-            if regions::held(&path, "").is_none() {
+            if regions::held(&runners, &path, "").is_none() {
                 continue;
             }
             let [old, new] = [&red.tree, &site.tree].map(|tree| text_in(&site.store, tree, &path));
-            let [old, new] = [old?, new?].map(|text| regions::held(&path, &text).unwrap_or_default());
+            let [old, new] = [old?, new?].map(|text| regions::held(&runners, &path, &text).unwrap_or_default());
             // New code may bring unit tests of its own.
             if old != new && !(old.is_empty() && rust::is_source(&path)) {
                 let what = if rust::is_source(&path) { "inline tests" } else { "test runner's settings" };

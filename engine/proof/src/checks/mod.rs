@@ -1,8 +1,11 @@
 //! The named checks. Each keeps in the run's log what the later ones need.
 
 mod baseline;
+mod covers;
 mod frozen;
+mod lint;
 mod proof;
+mod reasons;
 mod receipt;
 mod red;
 mod regressions;
@@ -14,13 +17,13 @@ use std::sync::Arc;
 use hwcode_core::{BoxFuture, Fault};
 use hwcode_engine::{About, NamedCheck, Registry, Run, Site, Verdict, read_arguments};
 use hwcode_sandbox::Globs;
-use hwcode_snapshot::TreeId;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use self::baseline::Baseline;
 use self::red::Red;
-use crate::{Bench, Claim, TestFiles};
+use crate::{Bench, Claim, Secrets, Start, State, TestFiles};
 
 pub fn register(registry: &mut Registry) {
     registry.add_check(Arc::new(Named::<baseline::Measure>::NEW));
@@ -30,13 +33,25 @@ pub fn register(registry: &mut Registry) {
     registry.add_check(Arc::new(Named::<task::TaskDone>::NEW));
     registry.add_check(Arc::new(Named::<proof::Prove>::NEW));
     registry.add_check(Arc::new(Named::<regressions::NoRegressions>::NEW));
+    registry.add_check(Arc::new(Named::<lint::ProjectLint>::NEW));
     registry.add_check(Arc::new(Named::<receipt::WriteReceipt>::NEW));
 }
 
-/// The claim, the test files and the setup command of a run that has shown its tests to fail.
-pub fn claim_of_run(run: &Run) -> Option<(Claim, TestFiles, String)> {
-    let red = Red::deserialize(run.state().kept(Red::KEY)?).ok()?;
-    Some((red.claim, red.files, red.setup))
+/// What a run that has shown its tests to fail set out to prove.
+pub struct RunsClaim {
+    pub claim: Claim,
+    pub files: TestFiles,
+    pub setup: String,
+    pub start: Start,
+}
+
+pub fn claim_of_run(run: &Run) -> Option<RunsClaim> {
+    let mut red = Red::deserialize(run.state().kept(Red::KEY)?).ok()?;
+    let baseline = run.state().kept(Baseline::KEY).and_then(|kept| Baseline::deserialize(kept).ok());
+    let proved = run.state().kept(proof::Proved::KEY).and_then(|kept| proof::Proved::deserialize(kept).ok());
+    red.files.add(&proved.map(|proved| proved.snapshots).unwrap_or_default());
+    let start = baseline.as_ref().and_then(Baseline::known_trial).map(Start::shown_by).unwrap_or_default();
+    Some(RunsClaim { claim: red.claim, files: red.files, setup: red.setup, start })
 }
 
 /// A check as the type of its arguments.
@@ -53,6 +68,8 @@ trait Check: DeserializeOwned + Send + 'static {
 enum Short {
     /// What the model must change.
     Fails(String),
+    /// It had nothing to judge, so the run goes on and it shows no tick.
+    Skips(String),
     Fault(Fault),
 }
 
@@ -89,29 +106,29 @@ impl<C: Check> NamedCheck for Named<C> {
             match check.judge(site).await {
                 Ok(detail) => Ok(Verdict::pass(detail)),
                 Err(Short::Fails(why)) => Ok(Verdict::fail(why)),
+                Err(Short::Skips(why)) => Ok(site.skip(&why)),
                 Err(Short::Fault(fault)) => Err(fault),
             }
         })
     }
 }
 
-fn bench(site: &Site, setup: &str) -> Bench {
-    Bench {
-        terminal: site.terminal.clone(),
-        store: site.store.clone(),
-        project: site.root().to_owned(),
-        now: site.tree.clone(),
-        network: site.policy.network,
-        restraints: site.policy.restraints.clone(),
-        env: site.values.environment(),
-        timeout: site.timeout,
-        setup: setup.to_owned(),
-        keeps_trees: false,
-    }
+/// Its trials see what the run's own commands do, less what the agent built.
+fn bench(site: &Site, setup: &str) -> Result<Bench, Fault> {
+    let mut bench = Bench::new(site.terminal.clone(), site.store.clone(), site.root().to_owned(), site.tree.clone())?;
+    bench.network = site.policy.network;
+    bench.restraints = site.policy.restraints.clone();
+    bench.secrets = Secrets::All;
+    bench.agent_times = site.run.working_times().to_vec();
+    bench.env = site.values.environment();
+    bench.timeout = site.timeout;
+    bench.setup = setup.to_owned();
+    bench.start_from(&start_of(site))?;
+    Ok(bench)
 }
 
-fn start_of(site: &Site) -> TreeId {
-    site.run.start_tree().unwrap_or(&site.tree).clone()
+fn start_of(site: &Site) -> State {
+    State::of(site.run.start_tree().unwrap_or(&site.tree)).at(site.start_commit.clone())
 }
 
 fn globs(patterns: &[String]) -> Result<Globs, String> {

@@ -1,10 +1,14 @@
 //! `receipt`: writes verification.md and, under `after`, receipt.json.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use git2::Oid;
 use hwcode_core::{Fault, excerpt, snapshot_fault};
 use hwcode_engine::machine::Stage;
 use hwcode_engine::{About, RunView, Site};
+use hwcode_guard::is_secret_file;
+use hwcode_runners::Runners;
 use hwcode_spec::{DESIGN, REQUIREMENTS, TASKS, read_requirements};
 use serde::Deserialize;
 use serde_json::json;
@@ -12,31 +16,16 @@ use serde_json::json;
 use super::baseline::Baseline;
 use super::proof::Proved;
 use super::red::Red;
-use super::{Check, Short, needed, regressions, start_of};
+use super::{Check, Short, lint, needed, regressions, start_of};
 use crate::history::History;
-use crate::receipt::{Approval, Flip, Held, Met, RECEIPT, VERIFICATION, VERSION, file_digest, region_digest};
-use crate::report::Mark;
-use crate::trial::Trial;
-use crate::{Claim, Receipt, regions};
+use crate::receipt::digest::{self, bytes_on_disk};
+use crate::receipt::{Approval, Digests, Flip, Held, Met, Origin, RECEIPT, VERIFICATION, VERSION, Versions};
+use crate::state::{OWN_FOLDER, content_in};
+use crate::throwaway::is_installed_or_cached;
+use crate::{Claim, Receipt};
 
-/// One parametrised test can have thousands of cases.
-const MOST_FLIPPED: usize = 200;
-
-/// Where a runner's settings are even if the change left them alone.
-const MANIFESTS: [&str; 12] = [
-    "package.json",
-    "pyproject.toml",
-    "setup.cfg",
-    "Cargo.toml",
-    "Makefile",
-    "pytest.ini",
-    "tox.ini",
-    "conftest.py",
-    ".mocharc.json",
-    ".mocharc.yml",
-    "jest.config.js",
-    "vitest.config.ts",
-];
+/// Besides the run's own. A receipt must stay small enough to be read again.
+const MOST_OTHER_FILES: usize = 1_000;
 
 #[derive(Deserialize)]
 pub(super) struct WriteReceipt {
@@ -61,9 +50,8 @@ impl Check for WriteReceipt {
         site.write(&format!("{spec}/{VERIFICATION}"), &receipt.to_markdown(spec.rsplit('/').next().unwrap_or(spec)))?;
         // A receipt marks its spec as finished, so there is none before the last approval.
         if site.run.state().stage == Stage::Leaving {
-            let text =
-                serde_json::to_string_pretty(&receipt).map_err(|error| Fault::new("cannot write JSON").cause(error))?;
-            site.write(&format!("{spec}/{RECEIPT}"), &(text + "\n"))?;
+            let text = receipt.to_json(|text| site.terminal.redact(text))?;
+            site.write(&format!("{spec}/{RECEIPT}"), &text)?;
             site.say(format!(
                 "wrote {spec}/{RECEIPT}: commit it with the change, and `hwcode verify` can check it in CI"
             ));
@@ -74,26 +62,26 @@ impl Check for WriteReceipt {
 }
 
 fn receipt(site: &Site, spec: &str) -> Result<Receipt, Short> {
-    let baseline: Baseline = needed(site, Baseline::KEY, "baseline")?;
-    let red: Red = needed(site, Red::KEY, "tests_fail")?;
-    let Proved { mut proof, before, after, .. } = needed(site, Proved::KEY, "prove")?;
-    let (view, start, history) = (site.run.view(true), start_of(site), History::open(site.root())?);
-    let changes = site.store.changes(&start, &site.tree).map_err(snapshot_fault)?.into_iter();
-    let changed: Vec<String> = changes
-        .filter(|change| !change.path.starts_with(spec))
-        .map(|change| change.path.display().to_string())
-        .collect();
-    let flip = |name: &String| Flip { name: name.clone(), before: result(&before, name), after: result(&after, name) };
+    let (baseline, mut red) = (Baseline::needed(site)?, Red::needed(site)?);
+    let proved: Proved = needed(site, Proved::KEY, "prove")?;
+    let (view, history) = (site.run.view(true), History::open(site.root())?);
+    let changes = site.store.changes(&start_of(site).tree, &site.tree).map_err(snapshot_fault)?.into_iter();
+    let changed = changes.map(|change| change.path);
+    let changed = changed.filter(|path| !path.starts_with(spec) && !is_installed_or_cached(site.root(), path));
+    let changed: Vec<String> = changed.map(|path| path.display().to_string()).collect();
+    red.files.add(&proved.snapshots);
+    let (start, files) = record_files(site, &history, &changed, &red)?;
+
+    // The proof held, so this much is known of a run whose results release 0.1.0 kept.
+    let unread = |name: &String| Flip { name: name.clone(), before: "did not pass".into(), after: "passed".into() };
+    let flip = |name: &String| proved.results.get(name).cloned().unwrap_or_else(|| unread(name));
     let requirements = read_requirements(site, spec)?.into_iter().map(|requirement| {
         let id = requirement.id.to_string();
         let tests = red.covers.get(&id).into_iter().flatten().map(flip).collect();
-        Met { id, title: requirement.title, acceptance: requirement.acceptance, tests }
+        Met { id, title: requirement.title, keeps: requirement.keeps && red.claim.has_whole_names, tests }
     });
     let mut cost = json!(view.spend);
     cost["seconds"] = view.seconds.into();
-    proof.flipped.truncate(MOST_FLIPPED);
-    let mut claim = Claim { by_test: !after.tests.is_empty(), ..red.claim.clone() };
-    claim.already_failing.retain(|name| before.tests.0.contains_key(name) || after.tests.0.contains_key(name));
     Ok(Receipt {
         version: VERSION,
         request: excerpt(&view.request, 10_000),
@@ -103,30 +91,21 @@ fn receipt(site: &Site, spec: &str) -> Result<Receipt, Short> {
         finished: jiff::Timestamp::now(),
         requirements: requirements.collect(),
         approvals: approvals(site, &view, &history.identity().unwrap_or_else(|| "a user with no Git identity".into())),
-        digests: digests(site.root(), spec, &red, &baseline),
-        start: history.describe(baseline.commit.as_deref(), &site.store, &start, &changed)?,
+        digests: Held { files, ..digests(site.root(), spec, &red, &baseline)? },
+        start,
         changed,
-        claim,
-        proof,
+        snapshots: proved.snapshots,
+        claim: Claim { by_test: proved.by_test.unwrap_or(red.claim.by_test), ..red.claim },
+        proof: proved.proof,
         suite: site.kept(regressions::KEY),
+        lint: site.kept(lint::KEY).unwrap_or_default(),
         sandbox: view.sandbox.unwrap_or_default(),
         cost,
         test_paths: red.test_paths,
         carried: red.files,
         setup: red.setup,
+        was_edited: false,
     })
-}
-
-fn result(trial: &Trial, name: &str) -> String {
-    match trial.tests.mark_of(name) {
-        Some(Mark::Passed) => "passed",
-        Some(Mark::Failed) => "failed",
-        Some(Mark::Skipped) => "skipped",
-        None if trial.has_build_error => "did not compile or load",
-        None if trial.succeeded() => "the command passed",
-        None => "the command failed",
-    }
-    .into()
 }
 
 fn approvals(site: &Site, view: &RunView, by: &str) -> Vec<Approval> {
@@ -146,18 +125,63 @@ fn approvals(site: &Site, view: &RunView, by: &str) -> Vec<Approval> {
     standing.collect()
 }
 
-fn digests(root: &Path, spec: &str, red: &Red, baseline: &Baseline) -> Held {
-    let exists = |path: &String| root.join(path).exists();
-    let documents = [REQUIREMENTS, DESIGN, TASKS].map(|name| format!("{spec}/{name}")).into_iter().filter(exists);
-    let has_region = |path: &String| regions::held(Path::new(path), "").is_some();
-    let (parts, settings): (Vec<_>, Vec<_>) =
-        MANIFESTS.map(String::from).into_iter().filter(exists).partition(has_region);
-    let tests = red.files.whole.iter().chain(&baseline.runner).cloned().chain(settings);
-    let parts =
-        red.files.inline.iter().chain(&red.files.manifests).filter(|path| has_region(path)).cloned().chain(parts);
-    Held {
-        documents: documents.map(|path| (path.clone(), file_digest(root, &path))).collect(),
-        tests: tests.map(|path| (path.clone(), file_digest(root, &path))).collect(),
-        regions: parts.map(|path| (path.clone(), region_digest(root, &path))).collect(),
+fn digests(root: &Path, spec: &str, red: &Red, baseline: &Baseline) -> Result<Held, Fault> {
+    let runners = Runners::load(root)?;
+    let of_files = |paths: Vec<String>| -> Digests {
+        paths.into_iter().map(|path| (path.clone(), digest::of_file(root, &path))).collect()
+    };
+    let documents = [REQUIREMENTS, DESIGN, TASKS].map(|name| format!("{spec}/{name}"));
+    let region =
+        |path: &String| (path.clone(), digest::of_region(&runners, path, bytes_on_disk(root, path).as_deref()));
+    Ok(Held {
+        documents: of_files(documents.into_iter().filter(|path| root.join(path).exists()).collect()),
+        tests: of_files([red.files.whole.as_slice(), &baseline.runner].concat()),
+        regions: red.files.inline.iter().chain(&red.files.manifests).map(region).collect(),
+        files: BTreeMap::new(),
+    })
+}
+
+/// Where the run began, and the digests by which `verify` tells its change from the base's and from later ones.
+fn record_files(
+    site: &Site,
+    history: &History,
+    changed: &[String],
+    red: &Red,
+) -> Result<(Origin, BTreeMap<String, Versions>), Fault> {
+    let root = site.root();
+    let commit = site.start_commit.as_deref().and_then(|name| history.commit(name));
+    let fork = commit.and_then(|commit| history.default_fork(commit)).map(|(_, fork)| fork);
+    let version = |commit: Option<Oid>, path: &str| {
+        let content = commit.map(|commit| history.content(commit, Path::new(path))).transpose()?;
+        Ok::<_, Fault>(content.flatten().map(|content| content.bytes))
+    };
+    // What else the branch had changed, and what was not committed, may be squashed into one commit with the change.
+    let mut others = BTreeSet::new();
+    for base in BTreeSet::from([commit, fork.or(commit)]) {
+        others.extend(history.differences(base)?.into_keys());
     }
+    others.retain(|path| {
+        !path.starts_with(OWN_FOLDER) && !is_installed_or_cached(root, path) && !is_secret_file(&root.join(path))
+    });
+    let mut others: Vec<String> = others.iter().map(|path| path.display().to_string()).collect();
+    others.retain(|path| !changed.contains(path));
+    others.sort_by_key(|path| !red.test_paths.matches(Path::new(path)));
+    others.truncate(MOST_OTHER_FILES);
+
+    let mut origin = Origin { commit: commit.map(|commit| commit.to_string()), ..Origin::default() };
+    let mut files = BTreeMap::new();
+    for path in changed.iter().chain(&others) {
+        let (committed, now) = (version(commit, path)?, bytes_on_disk(root, path));
+        let before = digest::of_bytes(committed.as_deref());
+        let at_start = content_in(&site.store, &start_of(site).tree, Path::new(path))?.map(|content| content.bytes);
+        if digest::of_bytes(at_start.as_deref()) != before {
+            origin.uncommitted.push(path.clone());
+        }
+        let mut edits = vec![digest::of_edit(committed.as_deref(), now.as_deref())];
+        edits.push(digest::of_edit(version(fork.or(commit), path)?.as_deref(), now.as_deref()));
+        edits.dedup();
+        files.insert(path.clone(), Versions { before, after: digest::of_bytes(now.as_deref()), edits });
+    }
+    origin.uncommitted.sort();
+    Ok((origin, files))
 }

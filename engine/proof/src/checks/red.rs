@@ -1,23 +1,26 @@
-//! `tests_fail`: each requirement has a new test, and that test fails on the starting state.
+//! `tests_fail`: each requirement has a test, and that test fails on the starting state, unless it keeps behaviour.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use hwcode_core::{excerpt, snapshot_fault, some_of};
+use hwcode_core::{Fault, excerpt, snapshot_fault, some_of};
 use hwcode_engine::{About, Site};
+use hwcode_runners::{Found, Outcome, TestId};
 use hwcode_sandbox::Globs;
 use hwcode_snapshot::TreeId;
-use hwcode_spec::{read_requirements, requirements_named_in};
+use hwcode_spec::{DESIGN, REQUIREMENTS, TASKS, read_requirements};
 use serde::{Deserialize, Serialize};
 
 use super::baseline::Baseline;
+use super::covers::{self, Covers, files_holding};
+use super::reasons::{self, Sources};
 use super::{Check, Short, bench, globs, needed, start_of};
-use crate::dependencies::quoted;
+use crate::judge::{Shortfall, names_of};
 use crate::regions::{is_manifest, rust};
-use crate::report::{Mark, holds_name, stem};
-use crate::state::text_in;
+use crate::state::{OWN_FOLDER, text_in};
+use crate::suite::failures_of;
 use crate::trial::Trial;
-use crate::{Claim, Conclusion, State, TestFiles, pattern};
+use crate::{Claim, Conclusion, Start, State, TestFiles, holds_name, pattern, quoted};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Red {
@@ -26,28 +29,38 @@ pub(super) struct Red {
     /// The project when the tests were shown to fail.
     pub tree: TreeId,
     pub test_paths: Globs,
+    /// Expected output, which may still change.
+    #[serde(default)]
+    pub snapshots: Globs,
     pub files: TestFiles,
-    /// The tests of each requirement.
-    pub covers: BTreeMap<String, Vec<String>>,
+    pub covers: Covers,
     pub retired: Vec<String>,
 }
 
 impl Red {
     pub const KEY: &str = "red";
 
-    pub fn is_retired(&self, reported: &str) -> bool {
-        self.retired.iter().any(|name| holds_name(reported, name))
+    pub fn needed(site: &Site) -> Result<Self, Fault> {
+        needed(site, Self::KEY, "tests_fail")
+    }
+
+    pub fn retired_in(&self, baseline: &Trial) -> BTreeSet<TestId> {
+        let anywhere = Claim { only: Vec::new(), ..self.claim.clone() };
+        self.retired.iter().flat_map(|name| anywhere.cases(&baseline.report, name)).cloned().collect()
     }
 }
 
 #[derive(Deserialize)]
 pub(super) struct TestsFail {
     spec: String,
-    /// `{files}` stands for the files that hold the new tests.
+    /// By default the baseline's. `{files}` stands for the files that hold the new tests.
+    #[serde(default)]
     command: String,
     tests: Vec<String>,
     #[serde(default)]
     mixed: Vec<String>,
+    #[serde(default)]
+    snapshots: Vec<String>,
     covers: Vec<serde_json::Value>,
     #[serde(default)]
     retires: Vec<String>,
@@ -58,9 +71,9 @@ impl Check for TestsFail {
 
     fn about() -> About {
         About {
-            claim: "each requirement has a new test, and that test fails",
-            required: &["spec", "command", "tests", "covers"],
-            optional: &["mixed", "retires"],
+            claim: "each requirement has a test, which fails now unless it keeps behaviour",
+            required: &["spec", "tests", "covers"],
+            optional: &["command", "mixed", "snapshots", "retires"],
             examines: &["covers", "retires"],
             shows_failure: true,
             only_observes: true,
@@ -69,85 +82,101 @@ impl Check for TestsFail {
     }
 
     async fn judge(self, site: &mut Site) -> Result<String, Short> {
-        let baseline: Baseline = needed(site, Baseline::KEY, "baseline")?;
-        let (start, test_paths, mixed) = (start_of(site), globs(&self.tests)?, globs(&self.mixed)?);
-        no_production_code(site, &start, &test_paths, &mixed)?;
-        let covers = self.read_covers(site)?;
-        let files = TestFiles::between(&site.store, [&start, &site.tree], &test_paths, &mixed)?;
-        let tests: Vec<String> = covers.values().flatten().cloned().collect::<BTreeSet<_>>().into_iter().collect();
-        let command = self.command.replace("{files}", &files_holding(site, &files, &tests)?);
-        let was_failing = baseline.trial.tests.marked(Mark::Failed);
-        let already_failing =
-            was_failing.filter(|old| !tests.iter().any(|new| holds_name(old, new))).cloned().collect();
-        let claim = Claim { command, tests, by_test: false, already_failing };
-        let retired = self.retires.iter().map(|name| own_name(name)).filter(|name| !name.is_empty()).collect();
-        let (tree, setup) = (site.tree.clone(), baseline.setup.clone());
-        let mut red = Red { claim, setup, tree, test_paths, files, covers, retired };
-
-        let (bench, before) =
-            (bench(site, &red.setup), State::of(&start).carrying(&site.store, &red.tree, &red.files)?);
-        let mut trial = bench.try_once(&before, &red.claim.command).await?;
+        let mut baseline = Baseline::needed(site)?;
+        let at_start = baseline.trial(site, &globs(&self.tests)?).await?;
+        let mut red = self.read(site, &baseline, &at_start)?;
+        let bench = bench(site, &red.setup)?;
+        let before = start_of(site).carrying(&site.store, &red.tree, &red.files)?;
+        let mut trial = bench.try_once(&before, red.claim.job()).await?;
         // The command was approved, and cannot be put right here. The whole suite says as much, only more slowly.
-        let says_less = trial.tests.is_empty() && !baseline.trial.tests.is_empty() && !trial.has_build_error;
-        if says_less && red.claim.command != baseline.command {
-            red.claim.command.clone_from(&baseline.command);
-            trial = bench.try_once(&before, &red.claim.command).await?;
+        let is_whole = red.claim.command == baseline.command && red.claim.only.is_empty();
+        if !is_whole && at_start.reports_tests() && misses_tests(&red.claim, &trial, &baseline) {
+            let whole = Claim { command: baseline.command.clone(), only: Vec::new(), ..red.claim.clone() };
+            trial = bench.try_once(&before, whole.job()).await?;
+            red.claim = whole;
         }
-        no_test_is_lost(site, &start, &red, &baseline, &trial)?;
-        is_red(&red.claim, &trial, &baseline)?;
-        red.claim.by_test = !trial.tests.is_empty();
+        no_name_is_shared(&red.claim, &trial)?;
+        no_test_is_lost(site, &red, &at_start, &trial)?;
+        is_red(&red.claim, &trial, &at_start)?;
+        red.claim.by_test = trial.reports_tests() || at_start.reports_tests();
         site.say(format!("without the change: {}", trial.summary()));
+        explain(site, &self.spec, &red, &at_start, &trial)?;
         site.keep(Red::KEY, &red);
         Ok(trial.output)
     }
 }
 
-const FORM: &str = "one line a test, such as \"R1: test_rejects_an_empty_name\"";
+impl TestsFail {
+    fn read(&self, site: &Site, baseline: &Baseline, at_start: &Trial) -> Result<Red, Short> {
+        let start = start_of(site).tree;
+        let (test_paths, mixed, snapshots) = (globs(&self.tests)?, globs(&self.mixed)?, globs(&self.snapshots)?);
+        no_production_code(site, &start, &test_paths, &mixed)?;
+        let requirements = read_requirements(site, &self.spec)?;
+        let covers = covers::read(&self.covers, &requirements)?;
+        let carried = globs(&[self.tests.as_slice(), &self.snapshots].concat())?;
+        let files = TestFiles::between(&site.store, [&start, &site.tree], &carried, &mixed)?;
+        let mut claim = Claim {
+            tests: covers::tests_of(&covers, &requirements, false),
+            kept: covers::tests_of(&covers, &requirements, true),
+            already_failing: failures_of(at_start),
+            ..Claim::of(baseline.command.clone())
+        };
 
-/// A test's name without the path, class and parameters that a runner shows around it.
-fn own_name(given: &str) -> String {
-    let given = stem(given.trim().trim_matches(['`', '"']));
-    given.rsplit("::").next().unwrap_or(given).trim().to_owned()
+        let mut unfound = claim.names();
+        let changed: Vec<String> = files.whole.iter().chain(&files.inline).cloned().collect();
+        let is_source = |path: &&String| !snapshots.matches(Path::new(path));
+        claim.only = files_holding(site, changed.iter().filter(is_source), &mut unfound)?;
+        // An old test can serve too, where the runner can show how it fares or it only has to keep passing.
+        let (mut old, mut unknown): (Vec<_>, Vec<_>) = unfound
+            .into_iter()
+            .partition(|name| claim.kept.contains(name) || at_start.report.find(name, &[]) != Found::Missing);
+        if !old.is_empty() {
+            let all = State::of(&site.tree).paths(&site.store)?.into_iter();
+            let all = all.filter(|path| test_paths.matches(path) || rust::is_source(path));
+            let all: Vec<String> = all.map(|path| path.display().to_string()).collect();
+            claim.only.extend(files_holding(site, all.iter().filter(is_source), &mut old)?);
+            claim.only.sort();
+            claim.only.dedup();
+        }
+        unknown.append(&mut old);
+        if !unknown.is_empty() {
+            return Err(format!(
+                "No new or changed test file holds a test named {}. In `covers`, give each test's own function name or \
+                 title, exactly as its file spells it, one test a line. Test files changed so far: {}.",
+                some_of(&unknown),
+                if changed.is_empty() { "none".into() } else { some_of(&changed) }
+            )
+            .into());
+        }
+        if !self.command.trim().is_empty() {
+            let word = |path: &String| quoted(&if path.starts_with('-') { format!("./{path}") } else { path.clone() });
+            claim.command = self.command.replace("{files}", &claim.only.iter().map(word).collect::<Vec<_>>().join(" "));
+        }
+        let retired = self.retires.iter().map(|name| covers::unquoted(name).to_owned()).filter(|name| !name.is_empty());
+        let (tree, setup) = (site.tree.clone(), baseline.setup.clone());
+        Ok(Red { claim, setup, tree, test_paths, snapshots, files, covers, retired: retired.collect() })
+    }
 }
 
-impl TestsFail {
-    fn read_covers(&self, site: &Site) -> Result<BTreeMap<String, Vec<String>>, String> {
-        let requirements = read_requirements(site, &self.spec)?;
-        let mut covers: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for line in &self.covers {
-            let (ids, name) = line.as_str().and_then(|line| line.split_once([':', '：'])).unwrap_or_default();
-            let (ids, name) = (requirements_named_in(ids), own_name(name));
-            if ids.is_empty() || name.is_empty() {
-                return Err(format!("{line} in `covers` does not name a requirement and a test. Give {FORM}."));
-            }
-            for id in ids {
-                if !requirements.iter().any(|requirement| requirement.id == id) {
-                    return Err(format!("{line} in `covers` names {id}, which is not a requirement."));
-                }
-                covers.entry(id.to_string()).or_default().push(name.clone());
-            }
-        }
-        let lacking = requirements.iter().filter(|requirement| !covers.contains_key(&requirement.id.to_string()));
-        let lacking: Vec<String> =
-            lacking.map(|requirement| format!("{} ({})", requirement.id, requirement.title)).collect();
-        match lacking.is_empty() {
-            true => Ok(covers),
-            false => {
-                Err(format!("There is no test for {}. Write one, and list it in `covers`: {FORM}.", some_of(&lacking)))
-            }
-        }
+/// Whether a narrower run than the whole suite has left out some of the claim's tests, or does not report them.
+fn misses_tests(claim: &Claim, trial: &Trial, baseline: &Baseline) -> bool {
+    if trial.has_build_error() {
+        let is_another_command = claim.command != baseline.command;
+        return is_another_command && trial.report.runners.is_empty() && !trial.setup_failed;
     }
+    trial.report.doubts.is_empty() && claim.names().iter().any(|name| claim.outcome(trial, name).is_none())
 }
 
 /// A mixed file may be written in this phase, but only its tests may change.
 fn no_production_code(site: &Site, start: &TreeId, tests: &Globs, mixed: &Globs) -> Result<(), Short> {
     for path in site.store.changes(start, &site.tree).map_err(snapshot_fault)?.into_iter().map(|change| change.path) {
-        if !mixed.matches(&path) || tests.matches(&path) || is_manifest(&path) || path.starts_with(".hwcode") {
+        if !mixed.matches(&path) || tests.matches(&path) || is_manifest(&path) || path.starts_with(OWN_FOLDER) {
             continue;
         }
         let earlier = site.run.tree_before_phase(&path.to_string_lossy()).unwrap_or(start);
         let (old, new) = (text_in(&site.store, earlier, &path)?, text_in(&site.store, &site.tree, &path)?);
-        if if rust::is_source(&path) { rust::production(&old) != rust::production(&new) } else { old != new } {
+        let has_changed = if rust::is_source(&path) { rust::differ_in_production(&old, &new) } else { old != new };
+        if has_changed {
             let diff = site.store.diff(earlier, &site.tree, &|other| other == path).map_err(snapshot_fault)?;
             return Err(format!(
                 "{}\nProduction code in {} changed. Put that back, stubs too: only items under #[cfg(test)] may change \
@@ -161,48 +190,33 @@ fn no_production_code(site: &Site, start: &TreeId, tests: &Globs, mixed: &Globs)
     Ok(())
 }
 
-/// The changed files that hold these tests, as words of a command.
-fn files_holding(site: &Site, files: &TestFiles, tests: &[String]) -> Result<String, Short> {
-    let (mut holding, mut unfound) = (Vec::new(), tests.to_vec());
-    for path in files.whole.iter().chain(&files.inline) {
-        let text = text_in(&site.store, &site.tree, Path::new(path))?.replace("\\'", "'").replace("\\\"", "\"");
-        if tests.iter().any(|name| holds_name(&text, name)) {
-            holding.push(quoted(&if path.starts_with('-') { format!("./{path}") } else { path.clone() }));
-            unfound.retain(|name| !holds_name(&text, name));
+fn no_name_is_shared(claim: &Claim, trial: &Trial) -> Result<(), String> {
+    for name in claim.names() {
+        if let Found::Ambiguous(namesakes) = trial.report.find(&name, &claim.only) {
+            let names = some_of(&names_of(namesakes));
+            return Err(format!(
+                "`{name}` fits more than one test: {names}. In `covers`, give the whole name of yours."
+            ));
         }
     }
-    if unfound.is_empty() {
-        return Ok(holding.join(" "));
-    }
-    let changed: Vec<String> = files.whole.iter().chain(&files.inline).cloned().collect();
-    Err(format!(
-        "No new or changed test file holds a test named {}. In `covers`, give each test's own function name or title, \
-         exactly as its file spells it, one test a line. Test files changed so far: {}.",
-        some_of(&unfound),
-        if changed.is_empty() { "none".into() } else { some_of(&changed) }
-    )
-    .into())
+    Ok(())
 }
 
 /// Found now, while the tests can still be changed, rather than by the whole suite at the end.
-fn no_test_is_lost(site: &Site, start: &TreeId, red: &Red, baseline: &Baseline, trial: &Trial) -> Result<(), Short> {
+fn no_test_is_lost(site: &Site, red: &Red, at_start: &Trial, trial: &Trial) -> Result<(), Short> {
+    let start = start_of(site).tree;
     let (mut old, mut new) = (String::new(), String::new());
     for path in red.files.whole.iter().chain(&red.files.inline).map(Path::new) {
-        old += &text_in(&site.store, start, path)?;
+        old += &text_in(&site.store, &start, path)?;
         new += &text_in(&site.store, &red.tree, path)?;
     }
-    let words =
-        |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').map(String::from).collect::<BTreeSet<_>>();
-    let removed_words = &words(&old) - &words(&new);
-    let is_lost = |reported: &&String| match trial.tests.0.get(*reported) {
-        None if own_name(reported).contains(' ') => {
-            old.contains(&own_name(reported)) && !new.contains(&own_name(reported))
-        }
-        None => removed_words.contains(&own_name(reported)),
-        Some(mark) => *mark == Mark::Skipped,
+    let is_changed = |file: &String| !site.root().join(file).is_file() || red.files.all().any(|own| own == file);
+    let is_lost = |id: &&TestId| match trial.report.outcome(id) {
+        None => is_changed(&id.file) && holds_name(&old, &id.name) && !holds_name(&new, &id.name),
+        Some(outcome) => outcome == Outcome::Skipped,
     };
-    let passed = baseline.trial.tests.marked(Mark::Passed);
-    let lost: Vec<String> = passed.filter(is_lost).filter(|name| !red.is_retired(name)).cloned().collect();
+    let retired = red.retired_in(at_start);
+    let lost = names_of(at_start.report.with(Outcome::Passed).filter(is_lost).filter(|id| !retired.contains(id)));
     if lost.is_empty() {
         return Ok(());
     }
@@ -214,22 +228,73 @@ fn no_test_is_lost(site: &Site, start: &TreeId, red: &Red, baseline: &Baseline, 
     .into())
 }
 
-fn is_red(claim: &Claim, trial: &Trial, baseline: &Baseline) -> Result<(), String> {
+fn is_red(claim: &Claim, trial: &Trial, at_start: &Trial) -> Result<(), String> {
     let ran = format!("{}\n[the command was `{}`]", trial.output, claim.command);
     let is_typo = pattern(r"(?m)^\W*E?\s*(Syntax|Indentation)Error: (.*)")
         .captures_iter(&trial.output)
         .any(|found| !found[2].contains("export"));
-    if is_typo && claim.tests.iter().any(|name| trial.tests.mark_of(name).is_none()) {
+    if is_typo && claim.names().iter().any(|name| claim.outcome(trial, name).is_none()) {
         return Err(format!("{ran}\nA test file has a syntax error, which no implementation could mend. Correct it."));
     }
-    claim.is_red(trial, baseline.trial.was_built()).map_err(|(conclusion, why)| match conclusion {
+    claim.is_red(trial, &Start::shown_by(at_start)).map_err(|Shortfall { conclusion, why }| match conclusion {
         Conclusion::PassesEitherWay => format!(
-            "{ran}\nA test must fail before the work, but {why}. Make it assert the new behaviour. If the code already \
-             meets its requirement, call `finish` with `back` to have that requirement dropped."
+            "{ran}\nA test must fail before the work, but {why}. Make it assert the new behaviour. If its requirement \
+             is to keep behaviour as it is, call `finish` with `back` to give that requirement a `Keeps:` line."
         ),
         _ => format!(
-            "{ran}\nThat is not a failing test: {why}. See that the command finds each test and runs it. If the command \
+            "{ran}\nThat shows nothing: {why}. See that the command finds each test and runs it. If the command \
              itself is wrong, call `finish` with `back`."
         ),
     })
+}
+
+/// Tells the gate how each test fares.
+fn explain(site: &mut Site, spec: &str, red: &Red, at_start: &Trial, trial: &Trial) -> Result<(), Fault> {
+    let claim = &red.claim;
+    let documents = [REQUIREMENTS, DESIGN, TASKS].map(|name| site.read(&format!("{spec}/{name}")).unwrap_or_default());
+    let tests = red.files.all().map(|path| text_in(&site.store, &red.tree, Path::new(path)));
+    let sources = Sources { spec: documents.join("\n"), tests: tests.collect::<Result<_, _>>()? };
+    let (mut shown, mut is_unexplained) = (BTreeSet::new(), false);
+    for (id, name) in red.covers.iter().flat_map(|(id, names)| names.iter().map(move |name| (id, name))) {
+        let outcome = claim.outcome(trial, name);
+        if claim.kept.contains(name) {
+            match outcome.or_else(|| claim.outcome(at_start, name)) {
+                Some(Outcome::Passed) => site.remark(format!("{id}: {name} passes now, and must go on passing.")),
+                _ => site.warn(format!("{id}: {name} is to keep behaviour, but could not be seen to pass today.")),
+            }
+            continue;
+        }
+        let message = reasons::message_of(claim, trial, name);
+        let how = match outcome {
+            Some(Outcome::Failed) => "fails",
+            _ if trial.has_build_error() => "does not compile or load",
+            _ if trial.reports_tests() => "did not run, as another test crashed",
+            _ => "is in a command that fails",
+        };
+        is_unexplained |= message.is_empty();
+        match reasons::brief(&message) {
+            reason if reason.is_empty() => site.remark(format!("{id}: {name} {how}.")),
+            reason if outcome.is_none() && !shown.insert(reason.clone()) => {
+                site.remark(format!("{id}: {name} {how}, as above."));
+            }
+            reason => site.remark(format!("{id}: {name} {how}:{reason}")),
+        }
+        if let Some(mistake) = sources.mistake_in(&message) {
+            site.warn(format!("{name} may fail by a mistake in the test: {mistake}."));
+        }
+    }
+    if is_unexplained {
+        site.remark(format!("The output ends:{}", reasons::last_lines(&trial.output)));
+        if let Some(mistake) = sources.mistake_in(&trial.output) {
+            site.warn(format!("A test may fail by a mistake of its own: {mistake}."));
+        }
+    }
+    let is_covering = |id: &&TestId| claim.names().iter().any(|name| claim.cases(&trial.report, name).contains(id));
+    let newly_red =
+        trial.report.with(Outcome::Failed).filter(|id| at_start.report.outcome(id) != Some(Outcome::Failed));
+    let others = names_of(newly_red.filter(|id| !is_covering(id)));
+    if !others.is_empty() {
+        site.remark(format!("These fail now too, and must pass in the end: {}.", some_of(&others)));
+    }
+    Ok(())
 }

@@ -1,24 +1,15 @@
 //! `no_regressions`: runs the whole suite on the changed state, and compares it with the baseline.
 
-use std::collections::BTreeSet;
-
-use hwcode_core::some_of;
 use hwcode_engine::{About, Site};
 use serde::Deserialize;
 
 use super::baseline::Baseline;
 use super::proof::Proved;
 use super::red::Red;
-use super::{Check, Short, bench, needed};
-use crate::State;
-use crate::receipt::Suite;
-use crate::report::{Mark, stem};
-use crate::trial::Trial;
+use super::{Check, Short, bench};
+use crate::suite::{Comparison, Regression, Suite};
 
 pub(super) const KEY: &str = "suite";
-/// A test counts as broken only if it fails this often in a row.
-const TRIES: usize = 3;
-const WHOLE: &str = "the suite as a whole";
 
 #[derive(Deserialize)]
 pub(super) struct NoRegressions {}
@@ -31,59 +22,36 @@ impl Check for NoRegressions {
             claim: "nothing that passed at the baseline is broken",
             gives: &["suite"],
             only_observes: true,
+            judges_tree: true,
             ..About::default()
         }
     }
 
     async fn judge(self, site: &mut Site) -> Result<String, Short> {
-        let Baseline { command, setup, trial: baseline, .. } = needed(site, Baseline::KEY, "baseline")?;
-        let (red, bench, now) = (site.kept::<Red>(Red::KEY), bench(site, &setup), State::of(&site.tree));
-        let mut trial = match site.kept::<Proved>(Proved::KEY) {
-            Some(Proved { whole: Some(whole), tree, .. }) if tree == site.tree => whole,
-            _ => bench.try_once(&now, &command).await?,
-        };
-        let first = broken(&baseline, &trial, red.as_ref());
-        let mut always = first.clone();
-        for _ in 1..TRIES {
-            if always.is_empty() || trial.void.is_some() || !trial.was_built() {
-                break;
+        let mut baseline = Baseline::needed(site)?;
+        let red = site.kept::<Red>(Red::KEY);
+        let at_start =
+            baseline.trial(site, &red.as_ref().map(|red| red.test_paths.clone()).unwrap_or_default()).await?;
+        let (bench, command) = (bench(site, &baseline.setup)?, &baseline.command);
+        let proved = site.kept::<Proved>(Proved::KEY).filter(|proved| proved.tree == site.tree);
+        let retired = red.as_ref().map(|red| red.retired_in(&at_start)).unwrap_or_default();
+        let comparison = Comparison { command, baseline: &at_start, retired, excused: &[] };
+        let suite = match comparison.run(&bench, proved.and_then(|proved| proved.suite)).await? {
+            Ok(suite) => Suite { retired: red.map(|red| red.retired).unwrap_or_default(), ..suite },
+            Err(Regression { what, output }) => {
+                let left_out: String = bench.left_out().iter().map(|sentence| format!(" {sentence}")).collect();
+                return Err(format!(
+                    "{output}\n[`{command}` ran in a fresh copy of the project.{left_out}]\n{what} Fix the code. If a \
+                     test is obsolete, call `finish` with `back` and say why."
+                )
+                .into());
             }
-            trial = bench.try_once(&now, &command).await?;
-            always = &always & &broken(&baseline, &trial, red.as_ref());
-        }
-        if !always.is_empty() {
-            let names = some_of(&Vec::from_iter(always));
-            return Err(format!(
-                "{}\n[the command was `{command}`]\nThese did not fail at the start, and now fail, are skipped or are \
-                 gone: {names}. Fix the code. If a test is obsolete, call `finish` with `back` and say why.",
-                trial.output
-            )
-            .into());
-        }
-        let is_compared = baseline.succeeded() || !baseline.tests.is_empty() || trial.succeeded();
-        let (flaky, retired) = (Vec::from_iter(first), red.map(|red| red.retired).unwrap_or_default());
-        let suite =
-            Suite { command, baseline: baseline.summary(), after: trial.summary(), flaky, retired, is_compared };
-        let mut found = format!("Whole suite: {} (at the start: {}).", suite.after, suite.baseline);
-        found.extend(suite.caveats().iter().flat_map(|caveat| [" ", caveat]));
-        site.say(&found);
-        site.give("suite", &found);
+        };
+        let caveats = suite.caveats();
+        site.say(suite.summary());
+        site.give("suite", suite.summary());
+        caveats.iter().for_each(|caveat| site.warn(caveat));
         site.keep(KEY, &suite);
-        Ok(found)
+        Ok([vec![suite.summary()], caveats].concat().join(" "))
     }
-}
-
-fn broken(baseline: &Trial, now: &Trial, red: Option<&Red>) -> BTreeSet<String> {
-    let stems: BTreeSet<&str> = now.tests.0.keys().map(|name| stem(name)).collect();
-    let is_lost =
-        |name: &&String| now.tests.0.get(*name).map_or(!stems.contains(stem(name)), |mark| *mark != Mark::Passed);
-    let lost =
-        baseline.tests.marked(Mark::Passed).filter(is_lost).filter(|name| !red.is_some_and(|red| red.is_retired(name)));
-    let failing = now.tests.marked(Mark::Failed).filter(|name| baseline.tests.0.get(*name) != Some(&Mark::Failed));
-    let mut broken: BTreeSet<String> = lost.chain(failing).cloned().collect();
-    let had_no_failure = baseline.succeeded() || baseline.void.is_some();
-    if broken.is_empty() && (now.void.is_some() || had_no_failure && !now.succeeded()) {
-        broken.insert(WHOLE.into());
-    }
-    broken
 }

@@ -2,12 +2,14 @@
 
 use hwcode_core::Fault;
 use hwcode_engine::{About, Site};
+use hwcode_runners::Runners;
 use hwcode_spec::{TASKS, TaskCheck, read_tasks};
 use serde::Deserialize;
 
 use super::red::Red;
-use super::{Check, Short, needed};
-use crate::trial::{Order, Trial};
+use super::{Check, Short};
+use crate::judge::Shortfall;
+use crate::trial::{Place, Trial};
 
 #[derive(Deserialize)]
 pub(super) struct TaskDone {
@@ -41,9 +43,9 @@ impl Check for TaskDone {
 
 impl TaskDone {
     async fn run(&self, site: &mut Site) -> Result<String, Short> {
-        let red: Red = needed(site, Red::KEY, "tests_fail")?;
+        let red = Red::needed(site)?;
         let tests = match self.check(site)? {
-            None => red.claim.tests.clone(),
+            None => red.claim.names(),
             Some(TaskCheck::Tests(ids)) => {
                 ids.iter().filter_map(|id| red.covers.get(&id.to_string())).flatten().cloned().collect()
             }
@@ -54,16 +56,21 @@ impl TaskDone {
             }
         };
         // In the project itself, where builds are warm. The proof at the end trusts none of that.
-        let folder = site.terminal.sandbox().temp_dir_of(site.policy.layer);
-        let report =
-            folder.map_err(|error| Fault::new("cannot make a temporary folder").cause(error))?.join("report.xml");
-        let script = Order::script(&red.setup, &red.claim.command);
-        let (env, timeout) = (site.values.environment(), site.timeout);
-        let order = Order { script, cwd: &site.cwd, env, timeout, report: (&report, &report) };
-        let trial = Trial::run(&site.terminal, &site.policy, order).await?;
+        let place = Place {
+            terminal: &site.terminal,
+            runners: &Runners::load(site.root())?,
+            policy: &site.policy,
+            root: site.root(),
+            cwd: &site.cwd,
+            prelude: "",
+            setup: &red.setup,
+            env: site.values.environment(),
+            timeout: site.timeout,
+        };
+        let trial = Trial::run(place, red.claim.job()).await?;
         match red.claim.passes(&tests, &trial) {
             Ok(()) => Ok(trial.summary()),
-            Err((_, why)) => {
+            Err(Shortfall { why, .. }) => {
                 Err(format!("{}\n[the command was `{}`]\nNot done: {why}.", trial.output, red.claim.command).into())
             }
         }

@@ -5,9 +5,10 @@ pub(crate) mod rust;
 
 use std::path::Path;
 
-pub(crate) use hwcode_engine::is_manifest;
+use hwcode_runners::Runners;
+pub(crate) use hwcode_runners::is_manifest;
 
 /// `None` for a kind of file that has no such part.
-pub(crate) fn held(path: &Path, text: &str) -> Option<String> {
-    if rust::is_source(path) { Some(rust::tests(text)) } else { hwcode_engine::runner_settings(path, text) }
+pub(crate) fn held(runners: &Runners, path: &Path, text: &str) -> Option<String> {
+    if rust::is_source(path) { Some(rust::tests(text)) } else { runners.settings(path, text) }
 }

@@ -14,6 +14,9 @@ static OPAQUE: LazyLock<Regex> =
 static TEST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:#\[[^\]]*\]\s*)*?#\[\s*(?:cfg\(\s*(?:all\(\s*)?test\b|(?:\w+::)*test\s*[\](])"));
 
+/// Something must stay in a test's place, for a doc comment above to belong to.
+const PLACEHOLDER: &str = "const _: () = ();";
+
 pub(crate) fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "rs")
 }
@@ -23,8 +26,12 @@ pub(crate) fn tests(source: &str) -> String {
     items.into_iter().flat_map(|item| [&source[item], "\n"]).collect()
 }
 
+pub(crate) fn differ_in_production(one: &str, other: &str) -> bool {
+    production(&one.replace(PLACEHOLDER, "")) != production(&other.replace(PLACEHOLDER, ""))
+}
+
 /// The other items, without comments or layout.
-pub(crate) fn production(source: &str) -> Vec<u8> {
+fn production(source: &str) -> Vec<u8> {
     let mut mask = masked(source).into_bytes();
     test_items(&masked(source)).into_iter().for_each(|item| mask[item].fill(b' '));
     source.bytes().zip(mask).filter(|(_, mask)| !mask.is_ascii_whitespace()).map(|(byte, _)| byte).collect()
@@ -34,8 +41,7 @@ pub(crate) fn production(source: &str) -> Vec<u8> {
 pub(crate) fn with_tests_of(old: &str, new: &str) -> String {
     let mut source = old.to_owned();
     for item in test_items(&masked(old)).into_iter().rev() {
-        // Something must stay, for a doc comment above to belong to.
-        source.replace_range(item, "const _: () = ();");
+        source.replace_range(item, PLACEHOLDER);
     }
     format!("{source}\n{}", tests(new))
 }
