@@ -33,13 +33,22 @@ struct Trials<'a> {
     sandbox: Sandbox,
     machine: &'a Path,
     findings: Vec<Finding>,
+    notes: Vec<String>,
+}
+
+pub struct Examination {
+    pub backend: String,
+    pub findings: Vec<Finding>,
+    /// What the sandbox said when an ordinary command failed.
+    pub notes: Vec<String>,
 }
 
 /// The back end that `mode` leads to here, and what it did.
-pub async fn examine(mode: Mode) -> Result<(String, Vec<Finding>), Fault> {
+pub async fn examine(mode: Mode) -> Result<Examination, Fault> {
     let failed = |error: io::Error| Fault::new("cannot set up a scratch project").cause(error);
     // Commands have a /tmp of their own, which would hide the scratch files whatever else holds.
-    let scratch = hwcode_disk::Scratch::inside("/var/tmp".as_ref(), "hwcode-doctor-", 0o700).map_err(failed)?;
+    let inside = |folder: &Path| hwcode_disk::Scratch::inside(folder, "hwcode-doctor-", 0o700);
+    let scratch = inside("/var/tmp".as_ref()).or_else(|_| inside(&std::env::temp_dir())).map_err(failed)?;
     let machine = scratch.path().to_owned();
     for file in ["project/src/a", "project/tests/a", "project/.env", "project/.git/hooks/a", "home/.ssh/a", "other/a"] {
         let path = machine.join(file);
@@ -59,11 +68,11 @@ pub async fn examine(mode: Mode) -> Result<(String, Vec<Finding>), Fault> {
     let backend = sandbox
         .backend()
         .map_err(|error| Fault::new("commands cannot run here").cause(&error).maybe_hint(error.hint()))?;
-    let mut trials = Trials { sandbox, machine: &machine, findings: Vec::new() };
+    let mut trials = Trials { sandbox, machine: &machine, findings: Vec::new(), notes: Vec::new() };
     let tried = trials.run_all().await;
     trials.sandbox.close().await;
     tried.map_err(|error| Fault::new("cannot try the sandbox").cause(error))?;
-    Ok((backend.to_string(), trials.findings))
+    Ok(Examination { backend: backend.to_string(), findings: trials.findings, notes: trials.notes })
 }
 
 impl Trials<'_> {
@@ -79,6 +88,8 @@ impl Trials<'_> {
         let wrote = self.changes(&phase, "tests/a").await?;
         self.promise("commands", "Commands run, and write what their phase may", Some(wrote));
         let reached = self.reaches(&whole, Ipv4Addr::LOCALHOST, "").await?;
+        // From here on a refusal is what is hoped for.
+        let notes = std::mem::take(&mut self.notes);
         let claim = "Commands reach your servers on this machine";
         self.findings.push(Finding { name: "local_servers", claim, result: Some(reached).into(), is_promise: false });
         for (name, claim, policy, path) in [
@@ -112,6 +123,7 @@ impl Trials<'_> {
             };
             self.promise(name, claim, reached.map(|reached| !reached));
         }
+        self.notes = notes;
         Ok(())
     }
 
@@ -119,7 +131,7 @@ impl Trials<'_> {
         self.findings.push(Finding { name, claim, result: held.into(), is_promise: true });
     }
 
-    async fn output(&self, policy: &Policy, script: &str) -> io::Result<String> {
+    async fn output(&mut self, policy: &Policy, script: &str) -> io::Result<String> {
         let request = Request {
             script: script.to_owned(),
             cwd: policy.root.clone(),
@@ -128,17 +140,18 @@ impl Trials<'_> {
         };
         let mut output = Vec::new();
         let (mut keep, cancel) = (|bytes: &[u8]| output.extend(bytes), CancellationToken::new());
-        self.sandbox.run(policy, request, &mut keep, &cancel).await.map_err(io::Error::other)?;
+        let outcome = self.sandbox.run(policy, request, &mut keep, &cancel).await.map_err(io::Error::other)?;
+        self.notes.extend(outcome.notes.into_iter().filter(|note| !self.notes.contains(note)).collect::<Vec<_>>());
         Ok(String::from_utf8_lossy(&output).into_owned())
     }
 
-    async fn changes(&self, policy: &Policy, path: &str) -> io::Result<bool> {
+    async fn changes(&mut self, policy: &Policy, path: &str) -> io::Result<bool> {
         self.output(policy, &format!("echo changed > {path}")).await?;
         Ok(fs::read(policy.root.join(path))? != MARK.as_bytes())
     }
 
     /// Whether a command gets to a server of ours at `ip`, directly or by `more`.
-    async fn reaches(&self, policy: &Policy, ip: Ipv4Addr, more: &str) -> io::Result<bool> {
+    async fn reaches(&mut self, policy: &Policy, ip: Ipv4Addr, more: &str) -> io::Result<bool> {
         let server = TcpListener::bind((ip, 0))?;
         server.set_nonblocking(true)?;
         let port = server.local_addr()?.port();

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Status;
 use super::options::SettingsOptions;
 use crate::console::text;
-use crate::doctor::{Tried, examine};
+use crate::doctor::{Examination, Tried, examine};
 use crate::settings::{self, Places, Settings};
 
 #[derive(clap::Args)]
@@ -24,8 +24,9 @@ pub struct Args {
 
 pub async fn run(Args { settings, json }: Args, places: &Places) -> Result<Status, Fault> {
     let loaded = settings::load(places, &settings.into())?;
-    let (backend, findings) = examine(loaded.settings.sandbox.mode).await?;
-    let notes = [loosened(&loaded.settings), loaded.notices, crate::trust::shadow_notices(places).collect()].concat();
+    let Examination { backend, findings, notes } = examine(loaded.settings.sandbox.mode).await?;
+    let notes =
+        [notes, loosened(&loaded.settings), loaded.notices, crate::trust::shadow_notices(places).collect()].concat();
     let is_sound = !findings.iter().any(|finding| finding.is_promise && finding.result == Tried::No);
     if json {
         text::json(&json!({ "backend": backend, "sound": is_sound, "findings": findings, "notes": notes }))?;

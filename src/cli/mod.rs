@@ -25,6 +25,7 @@ mod skills;
 #[cfg(test)]
 mod tests;
 mod trust;
+mod undo;
 mod update;
 mod vault;
 mod verify;
@@ -76,6 +77,8 @@ enum Command {
     Verify(verify::Args),
     /// List, search, show, export and delete recorded sessions
     Sessions(sessions::Args),
+    /// Take back the file changes of a session's last turn
+    Undo(undo::Args),
     /// Make a task of a session, and run tasks again for real
     Eval(Box<eval::Args>),
     /// See whether a session's requests would be the same today; needs no model
@@ -158,6 +161,7 @@ impl Cli {
             Command::Workflow(args) => workflow::run(args, &places).await,
             Command::Prove(args) => prove::run(args, &places).await,
             Command::Sessions(args) => sessions::run(args, &places).map(|()| Status::Done),
+            Command::Undo(args) => undo::run(&args, &places).map(|()| Status::Done),
             Command::Eval(args) => eval::run(*args, &places).await,
             Command::Replay(args) => replay::run(&args, &places),
             Command::Verify(args) => verify::run(args, places).await,

@@ -162,7 +162,7 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
 
 fn saved_tree(entry: &Entry) -> Option<TreeId> {
     match entry.decode().ok()?? {
-        Record::Tree { tree } => Some(tree),
+        Record::Tree { tree, .. } => Some(tree),
         _ => None,
     }
 }

@@ -60,6 +60,7 @@ pub static FIELDS: &[Field] = &[
     field("sandbox.network", Choice(&["none", "local", "any"]), Stricter, "What commands reach without asking"),
     field("sandbox.env", List, Stricter, "Variables that commands get although they look secret"),
     field("sandbox.read", List, Stricter, "Hidden paths that may be read"),
+    field("sandbox.journal_megabytes", POSITIVE, Never, "How much a turn may destroy before you are asked; 2000 if unset"),
     field("sandbox.sockets", List, Stricter, "Host sockets that commands may connect to"),
     field("guard.allow", Rules, Stricter, "Rules for what runs unasked, such as \"run npm test\" or \"host docs.rs\""),
     field("guard.ask", Rules, Harmless, "Rules for what always asks, such as \"run git push\""),

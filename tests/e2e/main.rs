@@ -37,6 +37,7 @@ mod secrets;
 mod stores;
 mod terraform;
 mod tools;
+mod undo;
 mod update;
 mod web;
 mod workflow;

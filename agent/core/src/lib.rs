@@ -13,6 +13,7 @@ mod feature;
 mod goal;
 mod hook;
 mod instructions;
+mod journals;
 mod link;
 mod log;
 mod off_thread;
@@ -31,6 +32,7 @@ mod text;
 mod tool;
 mod tools;
 pub mod typed;
+mod undo;
 
 pub use agent::{Agent, Aside, Limit, Limits, Pause, Setup};
 pub use brief::{Brief, Delegate, MOST_DEPTH, Role};
@@ -43,6 +45,7 @@ pub use goal::{Aim, Goal, GoalRecord};
 pub use hook::{Hook, Moment};
 pub use hwcode_guard::pattern;
 pub use instructions::{SystemPrompt, instruction_files};
+pub use journals::Journals;
 pub use link::{Link, PrivateField, PrivateForm};
 pub use log::{Catalog, Entry, Header, Kinds, Log, MAIN, Reader, folder_name};
 pub use off_thread::off_thread;
@@ -62,3 +65,4 @@ pub use tool::{Action, Output, Permit, Tool, Workspace, parse_arguments, tool_sp
 pub use tools::builtin_tools;
 pub use tools::files::plain_text;
 pub use tools::read::{encode_image, image_type};
+pub use undo::{LeftAlone, Undone, undo_last_turn};

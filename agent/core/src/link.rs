@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hwcode_guard::{ExposeSecret, Redactor, SecretString};
 use hwcode_sandbox::Sandbox;
+use jiff::Timestamp;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -17,6 +18,8 @@ use crate::{Entry, Event, Fault, Header, Kinds, Log, Record};
 pub(crate) struct Journal {
     pub header: Header,
     pub path: PathBuf,
+    /// The time of its first line.
+    started: Timestamp,
     open: Mutex<Open>,
 }
 
@@ -29,7 +32,13 @@ struct Open {
 impl Journal {
     pub fn new(log: Log, entries: &[Entry]) -> Self {
         let foreign = entries.iter().filter(|entry| is_foreign(entry)).cloned().map(Arc::new).collect();
-        Self { header: log.header().clone(), path: log.path().to_owned(), open: Mutex::new(Open { log, foreign }) }
+        let started = entries.first().map_or_else(Timestamp::now, |entry| entry.time);
+        Self {
+            header: log.header().clone(),
+            path: log.path().to_owned(),
+            started,
+            open: Mutex::new(Open { log, foreign }),
+        }
     }
 
     pub fn append(
@@ -71,6 +80,10 @@ pub struct Link {
 }
 
 impl Link {
+    pub(crate) fn started(&self) -> Timestamp {
+        self.journal.started
+    }
+
     pub fn header(&self) -> &Header {
         &self.journal.header
     }

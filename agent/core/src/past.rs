@@ -1,5 +1,6 @@
 //! Reading sessions back: what a rewind has left standing, their turns, and what they changed.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -119,14 +120,18 @@ impl Catalog {
         if header.workflow.is_some() {
             return Err(Fault::usage("a run cannot be forked").cause("only one run can hold a directory"));
         }
-        let Header { root, cwd, commit, launch, .. } = header;
+        let Header { id, root, cwd, commit, launch, .. } = header;
         let (mut copy, _) = self.create(Header { commit, launch, ..Header::new(root, cwd) })?;
+        let mut new_lines = BTreeMap::new();
         for entry in standing(&entries)? {
             match entry.decode_any()? {
                 None | Some(Record::Started(_) | Record::Rewound(_)) => {}
-                Some(record) => drop(copy.append(&entry.actor, &record)?),
+                Some(record) => drop(new_lines.insert(entry.seq, copy.append(&entry.actor, &record)?.seq)),
             }
         }
+        let renumber = |line: u64| new_lines.range(..=line).next_back().map_or(0, |(_, new)| *new);
+        let shared = self.journals_of(&id).share_with(&self.journals_of(&copy.header().id), renumber);
+        shared.map_err(|error| Fault::io("share the journals of", log, &error))?;
         Ok(copy.path().to_owned())
     }
 }

@@ -9,7 +9,7 @@ use hwcode_snapshot::TreeId;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Answer, Delegate, Header, Kinds, Moment, Question};
+use crate::{Answer, Delegate, Header, Kinds, Moment, Question, Undone};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "data")]
@@ -34,7 +34,12 @@ pub enum Record {
     Ports { ports: Vec<u16> },
     /// The project as it was before a turn first changed it.
     #[serde(rename = "session.tree")]
-    Tree { tree: TreeId },
+    Tree {
+        tree: TreeId,
+        /// Whether a journal records the changes that follow.
+        #[serde(default)]
+        has_journal: bool,
+    },
     /// The project as a chat's work left it, when that work stopped.
     #[serde(rename = "session.settled")]
     Settled { tree: TreeId },
@@ -46,6 +51,9 @@ pub enum Record {
     Moved { cwd: PathBuf, root: PathBuf },
     #[serde(rename = "session.rewound")]
     Rewound(Rewound),
+    /// A person took back changes to files, and left the conversation as it is.
+    #[serde(rename = "session.undone")]
+    Undone(Undone),
     /// What the person thinks of the work so far. The model never hears of it.
     #[serde(rename = "session.rated")]
     Rated { good: bool, comment: String },
@@ -179,9 +187,9 @@ impl Kinds for Provenance {
 pub struct Rewound {
     pub to: u64,
     pub restored: Vec<PathBuf>,
-    /// Files left as they were, since the person has changed the same lines.
+    /// Files left as they were, since someone has changed them or has them open.
     pub kept: Vec<PathBuf>,
-    /// Some work had no logged end, so its changes could not be told from the person's, and stay.
+    /// Some of the work is not on record, so its changes stay.
     pub is_partial: bool,
 }
 

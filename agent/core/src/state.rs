@@ -42,6 +42,8 @@ pub struct State {
     pub(crate) standing: Vec<Standing>,
     pub(crate) seen: Arc<HashMap<PathBuf, Seen>>,
     pub(crate) tree_is_saved: bool,
+    /// Whether a command may have shown the model any file.
+    pub(crate) has_run_command: bool,
     /// How many it has started.
     pub(crate) sub_agents: usize,
     /// The person has changed the directory since the last message.
@@ -169,7 +171,7 @@ impl State {
                 call.iter().for_each(|call| self.update(call, |pending| pending.taints = true));
             }
             Record::Ports { ports } => self.taint.add_ports(ports),
-            Record::Tree { tree } => {
+            Record::Tree { tree, .. } => {
                 self.tree_is_saved = true;
                 self.first_tree.get_or_insert_with(|| tree.clone());
             }
@@ -183,6 +185,11 @@ impl State {
                 self.has_moved = true;
                 self.unheard.push(format!("The user changed the directory to {}.", cwd.display()));
             }
+            Record::Undone(undone) => {
+                let names: Vec<_> = undone.restored.iter().take(20).map(|path| path.display().to_string()).collect();
+                let note = format!("The user has undone the last changes to files, among them {}.", names.join(", "));
+                self.unheard.extend((!names.is_empty()).then_some(note));
+            }
             Record::OwnCommand { command, hidden } => self.own_command = (!hidden).then(|| command.clone()),
             Record::OwnOutput { text, .. } => {
                 let note = |command| format!("The user ran this command:\n{command}\nIt printed:\n{text}");
@@ -195,6 +202,7 @@ impl State {
             Record::Context { .. } => {
                 (self.turn, self.told, self.seen) = Default::default();
                 self.pending.clear();
+                self.has_run_command = false;
             }
             Record::User { origin, .. } => {
                 // An answer that was cut off goes on in the next reply.
@@ -299,7 +307,8 @@ impl State {
             Fact::Untrusted(_) | Fact::Reported { is_tainted: true } => {
                 self.standing.retain(|standing| !standing.is_remote())
             }
-            Fact::Changed { .. } | Fact::Ran { .. } | Fact::Stopped(_) | Fact::Reported { .. } => {}
+            Fact::Ran { .. } => self.has_run_command = true,
+            Fact::Changed { .. } | Fact::Stopped(_) | Fact::Reported { .. } => {}
         }
     }
 }

@@ -122,6 +122,7 @@ impl Ran {
         if refused.len() > REFUSALS {
             lines.push(format!("{} more paths were not written.", refused.len() - REFUSALS));
         }
+        lines.extend(self.outcome.notes.iter().cloned());
         if !self.outcome.blocked.is_empty() {
             let places = self.outcome.blocked[..self.outcome.blocked.len().min(REFUSALS)].join(", ");
             lines.push(format!(

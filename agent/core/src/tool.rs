@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::state::Seen;
-use crate::{Answer, Brief, Fact, Link, Preview, Question, Terminal};
+use crate::{Answer, Brief, Fact, Journals, Link, Preview, Question, Terminal};
 
 pub trait Tool: Send + Sync {
     fn spec(&self) -> ToolSpec;
@@ -94,6 +94,9 @@ pub struct Workspace {
     pub redactor: Arc<Redactor>,
     pub shell_timeout: Duration,
     pub seen: Arc<HashMap<PathBuf, Seen>>,
+    /// Whether a command may have shown the model any file.
+    pub has_run_command: bool,
+    pub journals: Journals,
     pub store: Arc<Store>,
     pub link: Link,
 }

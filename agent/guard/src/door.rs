@@ -46,9 +46,11 @@ impl Door<'_> {
             Ok(is_allowed) => verdict.is_allowed_by_rule = is_allowed,
             Err(why) => return Decision::Deny { reason: format!("Not called: {why}") },
         }
+        let runs_command = call.effects.iter().any(|effect| matches!(effect, Effect::Run { .. }));
         for effect in call.effects {
             let (verb, judged) = match effect {
                 Effect::Read(path) => ("read", self.judge_read(call.cwd, path, &mut verdict)),
+                Effect::Write(path) if runs_command => ("written", self.judge_asked_for(call.cwd, path, &mut verdict)),
                 Effect::Write(path) => ("written", self.judge_write(call.cwd, path, &mut verdict)),
                 Effect::Run { command, network } => ("run", self.judge_run(call.cwd, command, *network, &mut verdict)),
                 Effect::Connect(host) if host == "*" => ("run", self.judge_network(call.tool, &mut verdict)),

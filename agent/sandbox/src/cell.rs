@@ -1,4 +1,4 @@
-//! One running helper, with what hwcode must do around each of its commands.
+//! One running helper, and what it has been told so far.
 
 use std::ffi::OsString;
 use std::io;
@@ -10,15 +10,13 @@ use tokio_util::sync::CancellationToken;
 use crate::layer::Slot;
 use crate::link::Link;
 use crate::locate::resolve;
-#[cfg(target_os = "linux")]
-use crate::overlay::Overlays;
-use crate::plan::{Plan, Shape, Version};
-use crate::watch::Watch;
-use crate::wire::{Connections, Job, Order, Pin, Report, Rules, Source};
-use crate::{Backend, Exit, Layer, Refusal, Request, SandboxError, Scope, caches, folder};
+use crate::plan::{Caches, Plan, Shape, Version};
+use crate::pnpm::{self, StoreSwap};
+use crate::wire::{Connections, Findings, Job, Order, Pin, Report, Rules, Source, WriteRules};
+use crate::{Backend, Exit, Layer, Request, SandboxError, Scope, caches, folder};
 
 /// How long a helper may take over ending a command before it is ended itself.
-const PATIENCE: Duration = Duration::from_secs(5);
+const END_TIMEOUT: Duration = Duration::from_secs(30);
 /// Package caches seldom change, so they are looked at afresh only after a pause.
 const CACHE_PAUSE: Duration = Duration::from_millis(500);
 
@@ -27,16 +25,14 @@ pub(crate) struct Cell {
     /// The widest that its jobs ran with.
     pub scope: Scope,
     pub jobs: bool,
+    pub has_broker: bool,
     link: Link,
     temp: PathBuf,
-    #[cfg(target_os = "linux")]
-    overlays: Overlays,
-    caches: Vec<PathBuf>,
+    caches: Caches,
     last_used: Instant,
     covered: Vec<PathBuf>,
     pins: Vec<(PathBuf, Pin, Version)>,
-    /// From the start of a command until the last of its jobs is gone.
-    watch: Option<Watch>,
+    write_rules: Option<WriteRules>,
     slot: Slot,
 }
 
@@ -48,43 +44,39 @@ pub(crate) struct Launch<'a> {
     pub no_overlay: &'a [PathBuf],
 }
 
+pub(crate) struct Ended {
+    pub exit: Exit,
+    pub connections: Connections,
+    pub findings: Findings,
+}
+
 impl Cell {
     /// The inner error is a folder on which no overlay can be mounted.
-    pub async fn start(plan: &Plan<'_>, scope: &Scope, launch: Launch<'_>) -> io::Result<Result<Cell, PathBuf>> {
+    pub async fn start(plan: &Plan<'_>, launch: Launch<'_>) -> io::Result<Result<Cell, PathBuf>> {
         let Launch { program, mut env, temp, slot, no_overlay } = launch;
-        let setup = plan.setup(&slot, &temp, &mut env, no_overlay)?;
-        #[cfg(target_os = "linux")]
-        let overlays = Overlays::open(plan, scope, &setup.mounts)?;
+        let (setup, caches) = plan.setup(&slot, &temp, &mut env, no_overlay)?;
         let mut link = Link::start(program, &env)?;
         link.send(&setup).await?;
         let report = link.report(&mut |_| {}).await;
         slot.unlock_work_folders();
-        match report? {
-            Report::Idle { .. } => {}
+        let has_broker = match report? {
+            Report::Ready { has_broker } => has_broker,
             Report::NoOverlay(folder) => return Ok(Err(folder)),
             other => return Err(unexpected(other)),
-        }
-        let (mut caches, mut covered) = (Vec::new(), Vec::new());
-        for mount in setup.mounts {
-            match mount.source {
-                Source::Overlay { .. } if !plan.shape.overlaid.contains(&mount.target) => caches.push(mount.target),
-                Source::Empty => covered.push(mount.target),
-                _ => {}
-            }
-        }
+        };
+        let covers = setup.mounts.into_iter().filter(|mount| matches!(mount.source, Source::Empty));
         Ok(Ok(Cell {
             shape: plan.shape.clone(),
-            scope: scope.clone(),
+            scope: plan.scope.clone(),
             jobs: false,
+            has_broker,
             link,
             temp,
-            #[cfg(target_os = "linux")]
-            overlays,
             caches,
             last_used: Instant::now(),
-            covered,
+            covered: covers.map(|mount| mount.target).collect(),
             pins: Vec::new(),
-            watch: None,
+            write_rules: None,
             slot,
         }))
     }
@@ -92,53 +84,64 @@ impl Cell {
     pub async fn run(
         &mut self,
         plan: &Plan<'_>,
-        scope: &Scope,
         request: Request,
+        write_rules: WriteRules,
         output: &mut (dyn FnMut(&[u8]) + Send),
         cancel: &CancellationToken,
-    ) -> Result<(Exit, Connections), SandboxError> {
-        #[cfg(target_os = "linux")]
-        self.overlays.prepare(plan, scope, self.jobs)?;
-        self.scope.clone_from(scope);
+    ) -> Result<Ended, SandboxError> {
+        self.scope.clone_from(plan.scope);
         let (cwd, timeout) = (request.cwd.clone(), request.timeout);
-        let job = self.job(plan, request)?;
-        self.watch = Some(plan.watch().continuing(self.watch.take()));
+        let job = self.job(plan, request, write_rules)?;
+        let stores = self.caches.pnpm_stores.as_ref().filter(|_| plan.scope.check_write(Path::new(pnpm::NOTE)).is_ok());
+        let _swap = stores.map(|(of_user, private)| StoreSwap::begin(&self.shape.root, of_user, private));
         self.link.send(&Order::Run(job.into())).await?;
 
-        let (mut patience, mut cancelled) = (timeout.saturating_add(PATIENCE), false);
+        let (mut limit, mut cancelled) = (timeout.saturating_add(END_TIMEOUT), false);
         let report = loop {
             tokio::select! {
                 biased;
                 () = cancel.cancelled(), if !cancelled => {
                     self.link.send(&Order::Cancel).await?;
-                    (patience, cancelled) = (PATIENCE, true);
+                    (limit, cancelled) = (END_TIMEOUT, true);
                 }
-                report = tokio::time::timeout(patience, self.link.report(output)) => break report,
+                report = tokio::time::timeout(limit, self.link.report(output)) => break report,
             }
         };
         self.last_used = Instant::now();
         match report.map_err(|_| io::Error::other("its helper process stopped answering"))?? {
-            Report::Ended { exit, jobs, connections } => {
+            Report::Ended { exit, jobs, connections, findings } => {
                 self.jobs = jobs;
-                Ok((exit, connections))
+                Ok(Ended { exit, connections, findings })
             }
             Report::NotStarted(cause) => Err(SandboxError::Start { cwd, cause }),
             other => Err(unexpected(other).into()),
         }
     }
 
-    fn job(&mut self, plan: &Plan, request: Request) -> io::Result<Job> {
+    fn job(&mut self, plan: &Plan, request: Request, write_rules: WriteRules) -> io::Result<Job> {
         let Request { script, cwd, env, timeout } = request;
-        let (pins, stale, rules) = (Vec::new(), self.shape.overlaid.clone(), Rules::default());
-        let mut job = Job { script, cwd, env, timeout, pins, stale, rules, ports: plan.restraints.ports.clone() };
+        let mut job = Job {
+            script,
+            cwd,
+            env,
+            timeout,
+            pins: Vec::new(),
+            stale: Vec::new(),
+            rules: Rules::default(),
+            write_rules: None,
+            ports: plan.restraints.ports.clone(),
+        };
+        if self.write_rules.as_ref() != Some(&write_rules) {
+            job.write_rules = Some(self.write_rules.insert(write_rules).clone());
+        }
         if self.shape.backend == Backend::Namespaces {
-            let pins = plan.pins(&self.covered, &self.caches);
+            let pins = plan.pins(&self.covered, &self.caches.overlaid);
             if pins != self.pins {
                 job.pins = pins.iter().map(|(path, pin, _)| (path.clone(), *pin)).collect();
                 self.pins = pins;
             }
             if self.last_used.elapsed() > CACHE_PAUSE {
-                job.stale.extend(self.caches.iter().cloned());
+                job.stale.extend(self.caches.overlaid.iter().chain(&self.shape.build_folder).cloned());
             }
         } else {
             job.rules = plan.rules(&self.slot, &self.temp);
@@ -154,44 +157,16 @@ impl Cell {
         Ok(job)
     }
 
-    /// Deals with what has been written since the last time, by a command or by jobs.
-    pub fn settle(&mut self) -> io::Result<Vec<Refusal>> {
-        let Some(watch) = &self.watch else { return Ok(Vec::new()) };
-        #[cfg(target_os = "linux")]
-        let merged = self.overlays.settle(self.jobs);
-        #[cfg(not(target_os = "linux"))]
-        let merged = io::Result::Ok(Vec::new());
-        let undone = watch.undo();
-        self.watch.take_if(|_| !self.jobs);
-        Ok([merged?, undone].concat())
-    }
-
-    /// Also finds out whether its jobs are still running.
-    pub async fn is_alive(&mut self) -> bool {
+    /// Finds out whether its jobs are still running, and what they have been refused. `None` if the helper is gone.
+    pub async fn ask_after_jobs(&mut self) -> Option<Findings> {
         let asked = async {
             self.link.send(&Order::CountJobs).await?;
             self.link.report(&mut |_| {}).await
         };
-        let answer = tokio::time::timeout(PATIENCE, asked).await;
-        let Ok(Ok(Report::Idle { quiet_since })) = answer else { return false };
-        self.jobs = quiet_since.is_none();
-        if let Some(watch) = &mut self.watch {
-            watch.until = quiet_since;
-        }
-        true
-    }
-
-    pub fn end(&mut self) -> io::Result<Vec<Refusal>> {
-        self.link.end();
-        self.jobs = false;
-        self.settle()
-    }
-}
-
-impl Drop for Cell {
-    fn drop(&mut self) {
-        // Nobody is left to tell, but what was planted must still be undone.
-        let _ = self.end();
+        let answer = tokio::time::timeout(END_TIMEOUT, asked).await;
+        let Ok(Ok(Report::Idle { jobs, findings })) = answer else { return None };
+        self.jobs = jobs;
+        Some(findings)
     }
 }
 

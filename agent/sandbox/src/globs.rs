@@ -101,6 +101,25 @@ impl Globs {
         })
     }
 
+    /// False only if nothing in this folder can match.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn may_match_below(&self, folder: &Path) -> bool {
+        let may_match = |pattern: &String| {
+            let mut parts = pattern.split('/');
+            for name in folder {
+                match parts.next() {
+                    // A choice may span several names.
+                    Some(part) if part == "**" || part.contains('{') => return true,
+                    Some(part) if literal(part).is_some_and(|part| name != part.as_str()) => return false,
+                    Some(_) => {}
+                    None => break,
+                }
+            }
+            parts.next().is_some() || self.matches(&folder.join("_"))
+        };
+        self.patterns.iter().any(may_match)
+    }
+
     /// Whether all that `other` matches is certain to match here too.
     pub(crate) fn includes(&self, other: &Globs) -> bool {
         other.patterns.iter().zip(other.prefixes()).all(|(pattern, prefix)| {

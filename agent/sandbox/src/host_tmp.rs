@@ -34,8 +34,22 @@ pub(crate) fn programs(env: &[(OsString, OsString)]) -> impl Iterator<Item = Pat
 
 /// The entries that a script names, so that it reads the same file there as the file tools do.
 pub(crate) fn named_in(script: &str, root: &Path) -> impl Iterator<Item = PathBuf> {
+    let outside_root = words_in(script).filter(|path| !path.starts_with(root));
+    let exists = |entry: &PathBuf| entry.symlink_metadata().is_ok_and(|status| status.is_dir() || status.is_file());
+    entries_of(outside_root).into_iter().filter(exists)
+}
+
+/// Whether or not they exist.
+pub(crate) fn entries_named_in(script: &str) -> Vec<PathBuf> {
+    entries_of(words_in(script))
+}
+
+fn words_in(script: &str) -> impl Iterator<Item = &Path> {
     let words = script.split(|c: char| c.is_whitespace() || "\"'`;|&<>()=:,".contains(c));
-    let paths = words.filter(|word| word.starts_with("/tmp/")).map(Path::new).filter(|path| !path.starts_with(root));
+    words.filter(|word| word.starts_with("/tmp/")).map(Path::new)
+}
+
+fn entries_of<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     let mut entries: Vec<PathBuf> = paths
         .filter_map(|path| path.iter().nth(2))
         .filter(|name| !PRIVATE.iter().any(|start| name.to_string_lossy().starts_with(start)))
@@ -43,5 +57,5 @@ pub(crate) fn named_in(script: &str, root: &Path) -> impl Iterator<Item = PathBu
         .collect();
     entries.sort();
     entries.dedup();
-    entries.into_iter().filter(|entry| entry.symlink_metadata().is_ok_and(|status| status.is_dir() || status.is_file()))
+    entries
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use crate::{Layer, folder};
 
 /// A change to the layout takes a new name, and leaves the old folder alone.
-const LAYERS: &str = "layers/v1";
+const LAYERS: &str = "layers/v2";
 const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 impl Layer {
@@ -44,7 +44,10 @@ impl Slot {
                 folder::entries(&path).try_for_each(|entry| folder::remove(&entry.path()))?;
             }
             claim.set_modified(SystemTime::now())?;
-            prune(&layers);
+            // Layers of an earlier layout age like any other.
+            folder::entries(&state.join("layers"))
+                .filter(|it| it.file_name() != "loans")
+                .for_each(|it| prune(&it.path()));
             folder::create_private(&path.join("private"))?;
             return Ok(Slot { path, layer, _claim: claim });
         }

@@ -25,6 +25,7 @@ pub(crate) const CACHES: &[&str] = &[
     "node_modules/.vite-temp",
     "node_modules/.vitest",
     "node_modules/.tmp",
+    ".venv/.lock",
 ];
 
 /// Caches only where one of these files lies beside them.
@@ -44,6 +45,21 @@ const LOCK_FILES: [&str; 8] = [
     "Gemfile.lock",
     "go.sum",
 ];
+
+/// Build output if Git ignores them. The user may want these, so the scope is asked first.
+#[cfg(target_os = "linux")]
+const PRODUCTS: &[&str] =
+    &["dist", "build", "_build", "out", "obj", "coverage", "htmlcov", "test-results", ".next", ".nuxt", ".svelte-kit"];
+#[cfg(target_os = "linux")]
+const PRODUCT_ENDINGS: [&str; 4] = ["egg-info", "tsbuildinfo", "o", "pyc"];
+
+/// Whether this very path has the name of build output. An installed package's `dist` is the package itself.
+#[cfg(target_os = "linux")]
+pub(crate) fn is_product(relative: &Path) -> bool {
+    let has_ending = relative.extension().is_some_and(|ending| PRODUCT_ENDINGS.iter().any(|known| ending == *known));
+    let is_installed = || relative.iter().any(|part| part == "node_modules" || part == "site-packages");
+    (has_ending || is_named(relative, PRODUCTS)) && !is_installed()
+}
 
 pub(crate) fn is_named(relative: &Path, names: &[&str]) -> bool {
     // Comparing bytes first is far quicker, and this runs for every folder of a project.

@@ -15,11 +15,10 @@ mod host_tmp;
 mod layer;
 pub mod leftovers;
 mod link;
+mod loans;
 mod locate;
-mod nested;
-#[cfg(target_os = "linux")]
-mod overlay;
 mod plan;
+mod pnpm;
 mod policy;
 mod program;
 mod protected;
@@ -28,10 +27,10 @@ mod scope;
 #[cfg(any(test, not(target_os = "linux")))]
 mod seatbelt;
 mod service;
+mod shared_temp;
 pub mod spawn;
 mod temp;
-mod tighten;
-mod watch;
+mod tree_state;
 mod wire;
 
 pub use error::SandboxError;

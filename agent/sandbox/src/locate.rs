@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Host, SandboxSettings, protected};
+use crate::{Host, SandboxSettings, protected, shared_temp};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Place {
@@ -34,6 +34,8 @@ pub(crate) struct Places {
     pub home: PathBuf,
     pub state: PathBuf,
     pub temp: PathBuf,
+    /// Notes the session's own entries in the host's `/tmp`.
+    pub claims: PathBuf,
     pub hidden: Vec<PathBuf>,
     /// Exceptions to `hidden`.
     pub readable: Vec<PathBuf>,
@@ -57,6 +59,7 @@ impl Places {
             sockets: listed(&settings.sockets),
             startup: protected::STARTUP.iter().flat_map(|name| with_link(&home, name)).collect(),
             temp: temp.into(),
+            claims: temp.with_file_name(crate::temp::CLAIMS),
             home,
             state,
         }
@@ -69,7 +72,9 @@ impl Places {
         }
         let root = resolve(root);
         let real = resolve_from("/".into(), &named, &|path| self.in_private_tmp(path));
-        let place = if real.starts_with(&self.temp) {
+        let place = if real.starts_with(&self.temp)
+            || (!real.starts_with(&root) && shared_temp::is_claimed(&self.claims, &real))
+        {
             Place::Temp
         } else if self.hides(&real, &root) {
             Place::Hidden(HIDDEN.into())

@@ -41,6 +41,8 @@ pub struct Policy {
     /// Approved paths outside the project: visible and writable.
     pub outside: Vec<PathBuf>,
     pub restraints: Restraints,
+    /// The root is a copy that will be thrown away, so commands may write all of it and nothing is recorded.
+    pub is_throwaway: bool,
     /// Only the namespaces back end can honour this.
     pub stand_in: Option<StandIn>,
 }
@@ -62,6 +64,8 @@ pub struct Restraints {
     pub ports: Option<Vec<u16>>,
     pub hidden: Vec<PathBuf>,
     pub read_only: Vec<PathBuf>,
+    /// Paths for which a person has lifted what otherwise asks: the journal's limit, and Git's personal settings.
+    pub opened: Vec<PathBuf>,
     /// The command has been granted something that no job of its may keep.
     pub for_one_call: bool,
     /// Its jobs end with it, but a helper that is left with none may serve again.
@@ -93,6 +97,7 @@ impl Policy {
             layer: Layer::Agent,
             outside: Vec::new(),
             restraints: Restraints::default(),
+            is_throwaway: false,
             stand_in: None,
         }
     }
@@ -121,6 +126,15 @@ pub struct SandboxSettings {
     pub read: Vec<PathBuf>,
     /// Host sockets that commands may connect to.
     pub sockets: Vec<PathBuf>,
+    /// How much one turn may destroy before a person is asked.
+    pub journal_megabytes: Option<u64>,
+}
+
+impl SandboxSettings {
+    /// In bytes.
+    pub fn journal_limit(&self) -> u64 {
+        self.journal_megabytes.unwrap_or(2_000).saturating_mul(1_000_000)
+    }
 }
 
 /// What the sandbox needs to know about the process that it serves.
@@ -136,13 +150,21 @@ pub struct Host {
     pub program: PathBuf,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
+    #[default]
     Namespaces,
     Landlock,
     Seatbelt,
     Off,
+}
+
+impl Backend {
+    /// Whether the journal sees what commands change.
+    pub fn has_journal(self) -> bool {
+        matches!(self, Backend::Namespaces | Backend::Landlock)
+    }
 }
 
 impl std::fmt::Display for Backend {
@@ -179,6 +201,8 @@ pub enum Exit {
 pub struct Outcome {
     pub exit: Exit,
     pub refused: Vec<Refusal>,
+    /// Whatever else the sandbox did to the command, each as whole sentences that name the way out.
+    pub notes: Vec<String>,
     /// Whether the command left processes behind.
     pub jobs_running: bool,
     /// Hosts, and each `localhost:PORT` outside the sandbox, that it or an earlier job connected to.
@@ -191,7 +215,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(exit: Exit) -> Outcome {
-        let (refused, reached, blocked) = Default::default();
-        Outcome { exit, refused, jobs_running: false, reached, blocked, jobs_ended: false }
+        let (refused, notes, reached, blocked) = Default::default();
+        Outcome { exit, refused, notes, jobs_running: false, reached, blocked, jobs_ended: false }
     }
 }

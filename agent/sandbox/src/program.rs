@@ -50,8 +50,7 @@ impl Sandbox {
             writable: vec![resolve(&program.folder)],
             hidden: places.hidden.clone(),
             readable: Some(resolve(root)).filter(|root| places.hides(root, Path::new("/"))).into_iter().collect(),
-            protected: Vec::new(),
-            scope: None,
+            ..Rules::default()
         };
         let rules = (self.settings().mode != Mode::Off).then_some(&rules);
         let mut command = tokio::process::Command::from(helper::lone_command(&program.path, &program.env, rules)?);

@@ -4,30 +4,38 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::cell::{Cell, Launch};
-use crate::explain::Excerpt;
+use crate::cell::{Cell, Ended, Launch};
+use crate::explain::{Excerpt, Explainer};
 use crate::guarded::Guarded;
 use crate::helper::proxy::Upstream;
 use crate::layer::Slot;
 use crate::locate::{Places, resolve};
 use crate::plan::Plan;
 use crate::temp::Temp;
+use crate::tree_state::{TreeState, lock};
+use crate::wire::{Findings, WriteRules};
 use crate::{Backend, Exit, Host, Layer, Located, Mode, Outcome, Place, Policy, Refusal, Request, SandboxError};
-use crate::{Gate, SandboxSettings, Scope, Service, environment, folder, protected, spawn, wire};
+use crate::{Gate, SandboxSettings, Scope, Service, environment, folder, shared_temp, spawn, wire};
 
 /// The kernel takes no argument of more than 128 KiB.
 const LONGEST_ARGUMENT: usize = 100_000;
-/// `rm -r` can be refused once for every file.
-const MOST_REFUSALS: usize = 20;
+
+const NO_BROKER: &str = "The project is read-only to commands here: the sandbox needs a seccomp listener, a process can \
+    have only one, and something around hwcode has it, as WSL2 with mirrored networking and some container managers do. \
+    The file tools still work. The user can run hwcode outside of that, or set `sandbox.mode` to \"off\".";
+const NEW_BESIDE_HIDDEN: &str = "Under the Landlock sandbox, a program in a folder that was made beside a hidden file \
+    cannot be started until the next command. If that is what failed, run it again.";
+const SEATBELT_DENIAL: &str = "The sandbox may have refused that: commands write only what their phase allows.";
 
 pub struct Sandbox {
     settings: SandboxSettings,
     host: Host,
     temp: Temp,
+    pub(crate) tree: Arc<TreeState>,
     /// Of a sibling, whose layers are its own.
     name: Option<String>,
     places: OnceLock<Places>,
@@ -41,8 +49,10 @@ struct State {
     cells: Vec<Cell>,
     /// Folders on which the kernel has refused an overlay.
     no_overlay: Vec<PathBuf>,
-    /// Since the last outcome.
-    refused: Vec<Refusal>,
+    /// Empty folders that were made in the project to mount something on.
+    mount_points: Vec<PathBuf>,
+    /// What background jobs were refused since the last outcome.
+    findings: Findings,
     jobs_ended: bool,
     services: Vec<Weak<Service>>,
 }
@@ -54,8 +64,9 @@ impl Sandbox {
             host.program = "/proc/self/exe".into();
         }
         let temp = Temp::new(session_id);
+        let tree = TreeState::new(&resolve(&host.state), session_id);
         let (places, backend, state) = Default::default();
-        Sandbox { settings, host, temp, name: None, places, backend, state }
+        Sandbox { settings, host, temp, tree, name: None, places, backend, state }
     }
 
     /// One with a temp folder and package caches of its own, which may also read the hidden folders `readable`.
@@ -65,6 +76,7 @@ impl Sandbox {
         let session = self.temp.path(Layer::Agent);
         let mut sibling = Sandbox::new(settings, self.host.clone(), &session.to_string_lossy());
         (sibling.name, sibling.backend) = (Some(name.to_owned()), self.backend.clone());
+        sibling.tree = Arc::clone(&self.tree);
         sibling
     }
 
@@ -189,49 +201,88 @@ impl Sandbox {
         if cancel.is_cancelled() {
             return Ok(Outcome::of(Exit::Cancelled));
         }
-        self.settle_jobs().await;
-        let (plan, mut cell) = self.cell_for(backend, policy, &request).await?;
+        // Nothing below may make the folder again.
+        policy
+            .root
+            .metadata()
+            .map_err(|error| SandboxError::Start { cwd: policy.root.clone(), cause: error.to_string() })?;
+        self.ask_after_jobs().await;
+        let _running = self.tree.start_command();
+        let mut plan = Plan::new(backend, policy, &request, self.places());
+        let write_rules = self.prepare_tree(&mut plan, &request).await?;
+        let mut cell = self.cell_for(&plan).await?;
         let _script_file = self.shorten(&mut request, policy.layer)?;
         let (cwd, mut excerpt) = (request.cwd.clone(), Excerpt::default());
         let mut output = |bytes: &[u8]| {
             excerpt.push(bytes);
             output(bytes);
         };
-        let (exit, connections) = cell.run(&plan, &policy.scope, request, &mut output, cancel).await?;
+        let Ended { exit, connections, findings: own } =
+            cell.run(&plan, request, write_rules, &mut output, cancel).await?;
+
+        let mut findings = std::mem::take(&mut self.state().findings);
+        findings.add(own);
+        self.tree.note_past_limit(&findings.past_limit);
+        let last_resort = match backend {
+            Backend::Seatbelt => Some(SEATBELT_DENIAL),
+            _ if plan.is_brokered() && !cell.has_broker => Some(NO_BROKER),
+            _ => (plan.shape.brokers_reads && exit == Exit::Code(126)).then_some(NEW_BESIDE_HIDDEN),
+        };
+        let explainer = Explainer { policy, places: self.places(), cwd: &cwd, output: excerpt, last_resort };
+        let outcome = explainer.outcome(exit, findings, connections);
 
         let for_one_call = policy.layer == Layer::Fresh
             || !policy.outside.is_empty()
             || policy.restraints.for_one_call
             || (policy.restraints.no_jobs && cell.jobs);
         let jobs_ended = std::mem::take(&mut self.state().jobs_ended) || (for_one_call && cell.jobs);
-        let merges = !cell.shape.overlaid.is_empty();
-        let settle = move || (if for_one_call { cell.end() } else { cell.settle() }, cell);
-        // A merge may copy a whole installation, and the screen must not wait for that.
-        let (settled, cell) =
-            if merges { tokio::task::spawn_blocking(settle).await.map_err(io::Error::other)? } else { settle() };
-        let jobs_running = cell.jobs;
+        let jobs_running = cell.jobs && !for_one_call;
+        match for_one_call {
+            true => drop(cell),
+            false => self.state().cells.push(cell),
+        }
         if policy.layer == Layer::Fresh {
             folder::remove(&self.temp.path(Layer::Fresh))?;
-        } else if !for_one_call {
-            self.state().cells.push(cell);
         }
-        let mut refused = [std::mem::take(&mut self.state().refused), settled?].concat();
-        for paths in excerpt.complaints(backend) {
-            let explained = paths.iter().find_map(|path| self.explain(policy, &cwd, path));
-            refused.extend(explained.filter(|new| refused.iter().all(|known| known.path != new.path)));
+        // A dev server needs its build output back.
+        let lends = |cell: &Cell| cell.jobs && cell.shape.layer == Layer::Agent && cell.shape.separates_output;
+        if backend.has_journal() && self.state().cells.iter().any(lends) {
+            self.tree.lend(Some(Layer::Agent)).await?;
         }
-        if refused.len() > MOST_REFUSALS {
-            let more = refused.len() - MOST_REFUSALS;
-            refused.truncate(MOST_REFUSALS);
-            refused[MOST_REFUSALS - 1].reason += &format!(" ({more} more paths were refused)");
+        Ok(Outcome { jobs_running, jobs_ended, ..outcome })
+    }
+
+    /// Puts the right build output in the tree, and makes what the plan's mounts and names need.
+    async fn prepare_tree(&self, plan: &mut Plan<'_>, request: &Request) -> io::Result<WriteRules> {
+        let (backend, layer) = (plan.shape.backend, plan.shape.layer);
+        let mut rules = plan.write_rules();
+        if backend.has_journal() {
+            let lends = plan.shape.separates_output;
+            // A hook or a server with a wider scope of its own must not take a running phase's output away.
+            if lends || self.name.is_none() {
+                self.tree.lend(lends.then_some(layer)).await?;
+            }
+            if layer == Layer::Agent && self.name.is_none() {
+                self.tree.loans().forget_checks()?;
+            }
+            rules.loans = self.tree.loans().journal().filter(|_| lends);
+            (rules.journal, rules.journal_limit) = (self.tree.journal(), self.settings.journal_limit());
         }
-        let (reached, blocked) = (Vec::from_iter(connections.reached), Vec::from_iter(connections.blocked));
-        Ok(Outcome { exit, refused, jobs_running, reached, blocked, jobs_ended })
+        match plan.shape.build_folder.clone().map(|folder| (std::fs::create_dir(&folder), folder)) {
+            Some((Ok(()), folder)) => self.state().mount_points.push(folder),
+            Some((Err(error), _)) if error.kind() != io::ErrorKind::AlreadyExists => plan.shape.build_folder = None,
+            _ => {}
+        }
+        plan.note_inodes();
+        if backend == Backend::Landlock {
+            shared_temp::link_named(&self.places().claims, &self.temp.path(layer), &request.script)?;
+        }
+        Ok(rules)
     }
 
     /// Ends the background jobs that ran with rights that `scope` lacks.
     pub async fn narrow(&self, scope: &Scope) {
-        self.settle_jobs().await;
+        self.ask_after_jobs().await;
         self.end_cells(|cell| cell.jobs && !scope.includes(&cell.scope));
         // Another phase may have less network with the same scope.
         self.end_services(|policy| policy.scope.name != scope.name || !scope.includes(&policy.scope));
@@ -246,9 +297,9 @@ impl Sandbox {
         self.end_services(|policy| !policy.restraints.is_tainted());
     }
 
-    /// Ends every job and removes the temp folders.
+    /// Ends every job, takes back the build output that is on loan, and removes the temp folders.
     pub async fn close(&self) {
-        self.settle_jobs().await;
+        self.ask_after_jobs().await;
         self.shut_down();
     }
 
@@ -256,10 +307,16 @@ impl Sandbox {
         self.end_services(|_| true);
         self.end_cells(|_| true);
         self.temp.remove();
+        // One that has been filled meanwhile stays, by failing.
+        self.state().mount_points.drain(..).for_each(|folder| drop(std::fs::remove_dir(folder)));
+        if self.name.is_none() && self.backend.get().is_some() {
+            // What stays is taken back by the next session.
+            let _ = self.tree.loans().lend(None);
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     pub(crate) fn places(&self) -> &Places {
@@ -271,54 +328,50 @@ impl Sandbox {
     }
 
     fn end_cells(&self, wanted: impl Fn(&Cell) -> bool) {
-        for mut cell in self.take_cells(wanted) {
-            let refused = cell.end();
-            self.note(&cell, refused);
-        }
+        drop(self.take_cells(wanted));
     }
 
-    async fn settle_jobs(&self) {
+    pub(crate) fn has_jobs(&self) -> bool {
+        self.state().cells.iter().any(|cell| cell.jobs)
+    }
+
+    /// Learns which jobs have ended, and keeps what they were refused for the next outcome.
+    pub(crate) async fn ask_after_jobs(&self) {
         for mut cell in self.take_cells(|cell| cell.jobs) {
-            let alive = cell.is_alive().await;
-            let refused = if alive { cell.settle() } else { cell.end() };
-            self.note(&cell, refused);
-            self.state().cells.extend(alive.then_some(cell));
+            if let Some(findings) = cell.ask_after_jobs().await {
+                let mut state = self.state();
+                state.findings.add(findings);
+                state.cells.push(cell);
+            }
         }
     }
 
-    /// Keeps what a background job was refused for the next outcome.
-    fn note(&self, cell: &Cell, refused: io::Result<Vec<Refusal>>) {
-        let failure =
-            |error| vec![Refusal::new(&cell.shape.root, format!("missing what a background job wrote: {error}"))];
-        self.state().refused.extend(refused.unwrap_or_else(failure));
-    }
-
-    async fn cell_for(&self, backend: Backend, policy: &Policy, request: &Request) -> io::Result<(Plan<'_>, Cell)> {
+    async fn cell_for(&self, plan: &Plan<'_>) -> io::Result<Cell> {
+        let layer = plan.shape.layer;
+        // Sharing a helper with jobs must give neither side the other's rights.
+        let fits = |cell: &Cell| cell.shape == plan.shape && (!cell.jobs || plan.scope.includes(&cell.scope));
+        let fitting = {
+            let cells = &mut self.state().cells;
+            cells.iter().position(fits).map(|index| cells.remove(index))
+        };
+        if let Some(cell) = fitting {
+            return Ok(cell);
+        }
+        // An idle helper would only keep the layer's warm copy from the new one.
+        self.end_cells(|cell| !cell.jobs && cell.shape.layer == layer);
+        let owner =
+            self.name.as_ref().map_or(plan.shape.root.clone(), |name| plan.shape.root.join(format!("({name})")));
         loop {
             let no_overlay = self.state().no_overlay.clone();
-            let plan = Plan::new(backend, policy, request, self.places(), &no_overlay);
-            // Sharing a helper with jobs must give neither side the other's rights.
-            let fits = |cell: &Cell| cell.shape == plan.shape && (!cell.jobs || policy.scope.includes(&cell.scope));
-            let fitting = {
-                let cells = &mut self.state().cells;
-                cells.iter().position(fits).map(|index| cells.remove(index))
-            };
-            if let Some(cell) = fitting {
-                return Ok((plan, cell));
-            }
-            // An idle helper would only keep the layer's warm copy from the new one.
-            self.end_cells(|cell| !cell.jobs && cell.shape.layer == policy.layer);
-            let owner =
-                self.name.as_ref().map_or(plan.shape.root.clone(), |name| plan.shape.root.join(format!("({name})")));
             let launch = Launch {
                 program: &self.host.program,
                 env: environment::filtered(&self.host, &self.settings, self.places()),
-                temp: self.temp.create(policy.layer)?,
-                slot: Slot::claim(&self.places().state, &owner, policy.layer)?,
+                temp: self.temp.create(layer)?,
+                slot: Slot::claim(&self.places().state, &owner, layer)?,
                 no_overlay: &no_overlay,
             };
-            match Cell::start(&plan, &policy.scope, launch).await? {
-                Ok(cell) => return Ok((plan, cell)),
+            match Cell::start(plan, launch).await? {
+                Ok(cell) => return Ok(cell),
                 Err(folder) => self.state().no_overlay.push(folder),
             }
         }
@@ -334,39 +387,6 @@ impl Sandbox {
         request.script = format!(". '{}'", file.path().display());
         Ok(Some(file))
     }
-
-    /// Why a path that a command complained about is closed to it.
-    fn explain(&self, policy: &Policy, cwd: &Path, named: &Path) -> Option<Refusal> {
-        let Located { real, place } = self.places().locate(&policy.root, cwd, named);
-        let tightened = self.backend().is_ok_and(|backend| backend != Backend::Namespaces);
-        let approved = policy.outside.iter().any(|approved| real.starts_with(approved));
-        self.check_protected(&policy.root, &real).err().or_else(|| match place {
-            _ if policy.restraints.hides(&real)
-                || policy.restraints.read_only.iter().any(|path| real.starts_with(path)) =>
-            {
-                Some(Refusal::new(real.strip_prefix(&policy.root).unwrap_or(&real), protected::RESTRAINED))
-            }
-            Place::Project(path) if tightened && is_seds_copy(&path) => {
-                let reason = "the copy that `sed -i` needs, which this sandbox cannot make here; use the file tools";
-                Some(Refusal::new(&path, reason))
-            }
-            Place::Project(path) => policy.scope.check_write(&path).err().or_else(|| {
-                let reason = "in scope, but this sandbox cannot open it to commands; use the file tools";
-                (tightened && !policy.scope.write.is_everything()).then(|| Refusal::new(&path, reason))
-            }),
-            Place::Outside if !approved => Some(Refusal::new(&real, protected::NOT_APPROVED)),
-            Place::Temp if tightened && named.starts_with("/tmp") => {
-                Some(Refusal::new(named, "not writable in this sandbox; use $TMPDIR"))
-            }
-            _ => None,
-        })
-    }
-}
-
-/// Its name would tell the model nothing about the file that it meant.
-fn is_seds_copy(path: &Path) -> bool {
-    let random = path.file_name().and_then(|name| name.to_str()?.strip_prefix("sed"));
-    random.is_some_and(|random| random.len() == 6 && random.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 impl Drop for Sandbox {

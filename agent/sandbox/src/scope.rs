@@ -17,7 +17,17 @@ pub struct Hold {
 
 impl Hold {
     pub fn covers(&self, relative: &Path) -> bool {
-        self.globs.matches(relative) && !self.except.matches(relative)
+        self.globs.matches(relative) && !self.except.matches(relative) && !self.passes_over(relative)
+    }
+
+    /// Installed packages ship tests and settings of their own, which `**/*.test.js` does not mean.
+    fn passes_over(&self, relative: &Path) -> bool {
+        let Some(packages) = relative.ancestors().filter(|step| step.ends_with("node_modules")).last() else {
+            return false;
+        };
+        let is_named = |prefix: &PathBuf| prefix.starts_with(packages) && relative.starts_with(prefix);
+        let is_whole = self.globs.trees().flatten().any(|tree| packages.starts_with(tree));
+        !is_whole && !self.globs.prefixes().iter().any(is_named)
     }
 }
 
@@ -33,23 +43,11 @@ pub struct Scope {
 
 /// A write that did not happen.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{} is {reason}{}", path.display(), way_round(path))]
+#[error("{} is {reason}", path.display())]
 pub struct Refusal {
     pub path: PathBuf,
     /// Completes "PATH is …".
     pub reason: String,
-}
-
-/// Everyday Git commands write its settings in passing, and fail at that alone.
-fn way_round(path: &Path) -> &'static str {
-    match path.ends_with(".git/config") {
-        true => {
-            ". A branch is renamed or deleted all the same. For one command, give a setting as `git -c KEY=VALUE`, a \
-             remote by its address, and a new branch `--no-track`. A lasting change is the user's to make, in their own \
-             shell or after `!` on the screen"
-        }
-        false => "",
-    }
 }
 
 impl Refusal {
@@ -82,13 +80,47 @@ impl Scope {
         if relative.starts_with(".git") {
             return Ok(());
         }
-        if let Some(hold) = self.holds.iter().find(|hold| hold.covers(relative)) {
+        if let Some(hold) = self.hold_on(relative) {
             return refuse(&hold.reason);
         }
         if self.write.matches(relative) {
             return Ok(());
         }
         refuse(&format!("outside {}, which may write {}", self.name, self.write))
+    }
+
+    /// Whether it closes nothing that any scope could open.
+    pub fn is_whole(&self) -> bool {
+        self.write.is_everything() && self.holds.is_empty()
+    }
+
+    pub(crate) fn hold_on(&self, relative: &Path) -> Option<&Hold> {
+        self.holds.iter().find(|hold| hold.covers(relative))
+    }
+
+    /// Whether a pattern that it may write spells out this path, or one below it.
+    pub(crate) fn names(&self, relative: &Path) -> bool {
+        self.write.prefixes().iter().any(|prefix| prefix.starts_with(relative))
+    }
+
+    /// An empty folder may be made or removed where something in it could be written.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn check_folder(&self, relative: &Path) -> Result<(), Refusal> {
+        let inside = relative.join("_");
+        let may_hold = self.write.may_match_below(relative) || self.write.matches(relative);
+        match self.hold_on(&inside).or(self.hold_on(relative)) {
+            Some(hold) if !hold.except.may_match_below(relative) => Err(Refusal::new(relative, &hold.reason)),
+            _ if may_hold => Ok(()),
+            _ => Err(Refusal::new(relative, format!("outside {}, which may write {}", self.name, self.write))),
+        }
+    }
+
+    /// A link in place of a frozen folder that does not exist would fill it.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn check_nothing_held_below(&self, relative: &Path) -> Result<(), Refusal> {
+        let leads_to = |hold: &&Hold| hold.globs.trees().flatten().any(|tree| tree.starts_with(relative));
+        let hold = self.hold_on(&relative.join("_")).or_else(|| self.holds.iter().find(leads_to));
+        hold.map_or(Ok(()), |hold| Err(Refusal::new(relative, &hold.reason)))
     }
 
     /// Whether this scope is certain to allow all that `other` does.

@@ -84,8 +84,7 @@ impl Sandbox {
 }
 
 impl Service {
-    /// Shows it the project as that is now, and carries over what it has written. The outcome says what was refused,
-    /// and whether it still runs.
+    /// Brings its rules up to date with the project. The outcome says what was refused, and whether it still runs.
     pub async fn settle(&self) -> Result<Outcome, SandboxError> {
         self.run(":", Vec::new()).await.map(|(outcome, _)| outcome)
     }

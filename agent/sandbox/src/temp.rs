@@ -8,7 +8,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::locate::resolve;
-use crate::{Layer, folder};
+use crate::{Layer, folder, shared_temp};
+
+/// In a session's folder: see [`shared_temp`].
+pub(crate) const CLAIMS: &str = "claims";
 
 pub(crate) struct Temp {
     name: String,
@@ -59,6 +62,7 @@ impl Temp {
         turn.lock()?;
         for abandoned in folder::entries(base).map(|entry| entry.path()) {
             if File::open(&abandoned).is_ok_and(|folder| folder.try_lock().is_ok()) {
+                shared_temp::release(&abandoned.join(CLAIMS));
                 // The next session tries again.
                 let _ = folder::remove(&abandoned);
             }
@@ -71,6 +75,7 @@ impl Temp {
 
     pub fn remove(&self) {
         if let Some(_claim) = self.claim.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            shared_temp::release(&self.session().join(CLAIMS));
             // What stays is swept by the next session.
             let _ = folder::remove(self.session());
         }

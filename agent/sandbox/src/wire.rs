@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Backend, Exit, Network, Scope};
+use crate::caches::LinkedCache;
+use crate::{Backend, Exit, Network, Refusal, Scope};
 
 pub(crate) const SERVE: &str = "--sandbox-helper";
 pub(crate) const PROBE: &str = "--sandbox-probe";
@@ -19,7 +20,7 @@ pub(crate) const MESSAGE: u8 = 0;
 pub(crate) const OUTPUT: u8 = 1;
 
 /// What holds for a helper's whole life.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Setup {
     pub backend: Backend,
     pub network: Network,
@@ -32,15 +33,26 @@ pub(crate) struct Setup {
     pub hosts: Vec<String>,
     /// Ports of this machine at which the user's own proxy would lead to every host.
     pub closed_ports: Vec<u16>,
+    pub brokers_writes: bool,
+    pub brokers_reads: bool,
+    /// The trees that the kernel lets commands write.
+    pub direct: Vec<PathBuf>,
+    /// The one among them that is mounted inside the project.
+    pub build_folder: Option<PathBuf>,
+    pub caches: Vec<LinkedCache>,
+    /// See [`crate::shared_temp`].
+    pub claims: PathBuf,
+    /// A folder for the broker's own use.
+    pub scratch: PathBuf,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Mount {
     pub target: PathBuf,
     pub source: Source,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Source {
     Bind {
         from: PathBuf,
@@ -57,8 +69,6 @@ pub(crate) enum Source {
 /// A mount that is checked before each command, as its path may have appeared or been replaced since the last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Pin {
-    /// Cannot be renamed or removed, which would carry a protected path in it away.
-    InPlace,
     ReadOnly,
     Hidden,
 }
@@ -67,13 +77,71 @@ pub(crate) enum Pin {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Rules {
     pub writable: Vec<PathBuf>,
-    /// Within `writable`. Landlock cannot express these.
+    /// What may be written in the root. Only for Seatbelt: on Linux that is the broker's job.
+    pub scope: Option<Scope>,
+    /// Within those two.
     pub protected: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
     /// Within `hidden`.
     pub readable: Vec<PathBuf>,
-    /// What may be written in the project, for Seatbelt, which can match patterns. It narrows `writable`.
-    pub scope: Option<Scope>,
+}
+
+/// What the broker judges a command's writes by.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WriteRules {
+    pub scope: Scope,
+    /// Approved paths outside the project.
+    pub outside: Vec<PathBuf>,
+    /// Paths that no scope opens, each with its reason.
+    pub guarded: Vec<(PathBuf, String)>,
+    /// The common one first.
+    pub git_folders: Vec<PathBuf>,
+    /// What the broker must not open for reading.
+    pub hidden: Vec<PathBuf>,
+    /// See [`crate::Restraints::opened`].
+    pub opened: Vec<PathBuf>,
+    /// The one that undo uses.
+    pub journal: Option<PathBuf>,
+    pub journal_limit: u64,
+    /// The journal of build output, unless that is the model's to keep.
+    pub loans: Option<PathBuf>,
+}
+
+impl WriteRules {
+    pub fn of(scope: Scope) -> WriteRules {
+        let (outside, guarded, git_folders, hidden, opened) = Default::default();
+        WriteRules {
+            scope,
+            outside,
+            guarded,
+            git_folders,
+            hidden,
+            opened,
+            journal: None,
+            journal_limit: 0,
+            loans: None,
+        }
+    }
+}
+
+/// What the broker has to tell since the last time.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Findings {
+    pub refused: Vec<Refusal>,
+    /// Writes outside the project, which the kernel refused.
+    pub elsewhere: Vec<Refusal>,
+    pub notes: Vec<String>,
+    /// Files of which the journal had no room for a copy.
+    pub past_limit: Vec<PathBuf>,
+}
+
+impl Findings {
+    pub fn add(&mut self, later: Findings) {
+        self.refused.extend(later.refused);
+        self.elsewhere.extend(later.elsewhere);
+        self.notes.extend(later.notes);
+        self.past_limit.extend(later.past_limit);
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +154,8 @@ pub(crate) struct Job {
     /// Overlays whose folders may have changed underneath them.
     pub stale: Vec<PathBuf>,
     pub rules: Rules,
+    /// `None` if they are the same as for the last command.
+    pub write_rules: Option<WriteRules>,
     pub ports: Option<Vec<u16>>,
 }
 
@@ -93,6 +163,8 @@ pub(crate) struct Job {
 pub(crate) struct Connections {
     pub reached: BTreeSet<String>,
     pub blocked: BTreeSet<String>,
+    /// The host's Unix sockets that were closed to commands.
+    pub sockets: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,14 +176,19 @@ pub(crate) enum Order {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Report {
-    /// With the time at which the last job ended, unless one is still running.
+    /// Without a broker, nothing that needs one is allowed.
+    Ready {
+        has_broker: bool,
+    },
     Idle {
-        quiet_since: Option<SystemTime>,
+        jobs: bool,
+        findings: Findings,
     },
     Ended {
         exit: Exit,
         jobs: bool,
         connections: Connections,
+        findings: Findings,
     },
     NotStarted(String),
     NoOverlay(PathBuf),

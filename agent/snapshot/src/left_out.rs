@@ -37,8 +37,17 @@ pub fn is_ignored(root: &Path, relative: &Path, is_folder: bool) -> bool {
 
 /// Whether the index of the repository around the root lists this file.
 pub fn is_tracked(root: &Path, relative: &Path) -> bool {
-    Repository::around(root).is_some_and(|repository| {
-        let from_top = root.strip_prefix(&repository.top).unwrap_or(Path::new("")).join(relative);
-        Index::load(repository).under(b"").has(from_top.as_os_str().as_bytes())
-    })
+    index_around(root, relative).is_some_and(|(index, path)| index.under(b"").has(&path))
+}
+
+/// Whether it lists any file in this folder.
+pub fn holds_tracked(root: &Path, folder: &Path) -> bool {
+    index_around(root, folder).is_some_and(|(index, path)| !index.under(&[&path, &b"/"[..]].concat()).is_empty())
+}
+
+/// With the path as the index spells it.
+fn index_around(root: &Path, relative: &Path) -> Option<(Index, Vec<u8>)> {
+    let repository = Repository::around(root)?;
+    let from_top = root.strip_prefix(&repository.top).unwrap_or(Path::new("")).join(relative);
+    Some((Index::load(repository), from_top.as_os_str().as_bytes().into()))
 }

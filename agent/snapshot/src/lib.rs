@@ -30,11 +30,11 @@ pub use committed::is_committed;
 pub use digest::{digest, digests, digests_within};
 pub use error::SnapshotError;
 pub use git::{Head, git_folder, git_root, head};
-pub use left_out::{is_ignored, is_tracked};
+pub use left_out::{holds_tracked, is_ignored, is_tracked};
 pub use lines::LineDiff;
 pub use prune::Retention;
 pub use store::{Limits, Store};
 pub use tree::{Change, ChangeKind, FileEntry, Mode, TreeId};
-pub use undo::Undone;
+pub use undo::{Undone, merge_texts};
 
 pub type Result<T> = std::result::Result<T, SnapshotError>;

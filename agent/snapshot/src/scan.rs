@@ -171,12 +171,12 @@ impl<'a> Scan<'a> {
                 Err(error) if is_out_of_reach(&error) => None,
                 other => other.doing("inspect", &here.path)?,
             };
-            let Some(metadata) = metadata else { continue };
+            let Some(metadata) = metadata.filter(|found| !self.excluded.contains(&identity(found))) else { continue };
             let content = if metadata.is_dir() {
                 let prefix = [&here.prefix, name.as_bytes(), b"/"].concat();
                 let holds_tracked = || here.index().is_some_and(|index| !index.under(&prefix).is_empty());
                 let ignored = ignored();
-                if self.excluded.contains(&identity(&metadata)) || (ignored && !is_tracked(&name) && !holds_tracked()) {
+                if ignored && !is_tracked(&name) && !holds_tracked() {
                     continue;
                 }
                 let (index, rules) = (here.index.clone(), here.rules.clone());

@@ -62,9 +62,9 @@ impl Store {
         Self { without: vec![folder.clone()], folder, root, limits: Limits::default() }
     }
 
-    /// Leaves `folder` out of every capture, should it lie inside the root.
-    pub fn without(mut self, folder: PathBuf) -> Self {
-        self.without.push(folder);
+    /// Leaves a file or a folder out of every capture, should it lie inside the root.
+    pub fn without(mut self, path: PathBuf) -> Self {
+        self.without.push(path);
         self
     }
 

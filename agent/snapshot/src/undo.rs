@@ -53,13 +53,18 @@ fn merge(objects: &Objects, change: &Difference, present: Option<Node>) -> Resul
         return Ok(None);
     };
     let read = |node: Node| objects.get(ObjectType::Blob, node.id);
-    let texts = [read(after)?, read(present)?, read(before)?];
-    let [base, ours, theirs] = texts.each_ref().map(|text| {
+    let merged = merge_texts(&read(after)?, &read(present)?, &read(before)?);
+    let mode = if present.mode == after.mode { before.mode } else { present.mode };
+    Ok(merged.map(|merged| (mode & 0o777, merged)))
+}
+
+/// `base` with the changes of both other texts, unless they touch the same lines.
+pub fn merge_texts(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let [base, ours, theirs] = [base, ours, theirs].map(|text| {
         let mut input = MergeFileInput::new();
         input.content(text);
         input
     });
-    let merged = git2::merge_file(&base, &ours, &theirs, None).ok().filter(|merged| merged.is_automergeable());
-    let mode = if present.mode == after.mode { before.mode } else { present.mode };
-    Ok(merged.map(|merged| (mode & 0o777, merged.content().to_vec())))
+    let merged = git2::merge_file(&base, &ours, &theirs, None).ok()?;
+    merged.is_automergeable().then(|| merged.content().to_vec())
 }

@@ -126,6 +126,7 @@ impl Bench {
         let policy = Policy {
             network: self.network,
             layer: Layer::Fresh,
+            is_throwaway: true,
             restraints,
             stand_in: tree.stand_in.clone(),
             ..Policy::new(&tree.root, Scope { name: "the throwaway tree".into(), ..Scope::everything() })

@@ -105,8 +105,7 @@ impl Drive<'_> {
                 continue;
             }
             let (about, mut policy) = (self.services.registry.about(check), policy.clone());
-            if about.only_observes && self.agent.sandbox().backend().is_ok_and(|backend| backend == Backend::Namespaces)
-            {
+            if about.only_observes && self.agent.sandbox().backend().is_ok_and(Backend::has_journal) {
                 policy.scope = Scope::nothing("a check");
             } else if !about.is_inert {
                 self.forget_tree();

@@ -60,8 +60,7 @@ impl Drive<'_> {
         let event = match (ran.outcome.exit, outputs) {
             (Exit::Cancelled, _) => return Err(Halt::stop(Stop::Interrupted)),
             (Exit::TimedOut, _) if timeout < own_limit => self.spent(Limit::Seconds, 0),
-            // Where the sandbox drops a write afterwards, the command itself cannot know that it failed.
-            (Exit::Code(0), Ok(outputs)) if ran.outcome.refused.is_empty() => {
+            (Exit::Code(0), Ok(outputs)) => {
                 Event::Worked { outputs, summary: if ran.output.trim().is_empty() { String::new() } else { report } }
             }
             (Exit::Code(0), Err(why)) => {

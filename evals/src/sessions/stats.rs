@@ -197,7 +197,7 @@ impl Stats {
             Record::Summarised { model, usage } => self.pay(actor, 0, &model, usage),
             Record::Compacted { .. } => self.compactions += 1,
             Record::ToolFinished(result) => self.see_result(actor, result),
-            Record::Tree { tree } | Record::Settled { tree } => self.see_tree(tree),
+            Record::Tree { tree, .. } | Record::Settled { tree } => self.see_tree(tree),
             Record::Moved { cwd, .. } => self.trail.cwd = cwd,
             Record::Tainted { source, .. } => self.taints.push(Tainted { seq, actor: actor.clone(), source }),
             Record::Asked { question, .. } => match question {

@@ -163,6 +163,10 @@ fn delete(ids: &[String], force: bool, places: &Places) -> Result<(), Fault> {
         // Pins that stay behind cost only disk space.
         let _ = Header::read(log)
             .map(|header| header.workflow.map(|_| snapshot_store(&places.state, &header.root).release(&header.id)));
+        catalog(places)
+            .journals_of(&id_of(log))
+            .delete()
+            .map_err(|error| Fault::io("delete the journals of", log, &error))?;
         std::fs::remove_file(log).map_err(|error| Fault::io("delete", log, &error))?;
         text::result(format_args!("Deleted session {}.", id_of(log)))?;
     }

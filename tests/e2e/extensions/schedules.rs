@@ -94,7 +94,7 @@ fn the_tool_asks_every_time_and_its_task_keeps_the_sessions_taint() {
     assert!(!project.exists("../home/table"));
 
     let mut screen = open_with(launch(&project, "--untrusted"));
-    screen.enter("go").shows("Check the build").text().has("0 9 * * *").lacks("for this session");
+    screen.enter("go").shows("0 9 * * *").text().has("Check the build").lacks("for this session");
     screen.choose("Yes").shows("Added.");
     fire(&project).succeeds();
     model.results()[0].has("untrusted content");

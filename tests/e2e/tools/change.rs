@@ -128,7 +128,7 @@ fn a_write_does_not_replace_an_unread_file_that_no_snapshot_holds() {
     let results = project.results_of("", unkept.iter().chain(&["b.txt"]).map(|path| write(path, "new")));
 
     for (path, result) in unkept.iter().zip(results) {
-        result.has("no other copy is kept. Read it first");
+        result.has("Read it first");
         assert_eq!(project.read(path), "mine");
     }
     assert_eq!(project.read("b.txt"), "new");

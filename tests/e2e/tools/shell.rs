@@ -130,13 +130,17 @@ fn a_gigabyte_of_output_takes_little_memory_and_its_start_can_be_read_from_a_fil
 }
 
 #[test]
-fn a_git_command_that_would_change_the_settings_is_told_ways_that_work() {
-    let project = Project::new().with("a", "").in_git();
-    let ways = "git -c user.name=Bo commit -q --allow-empty -m b; git fetch -q . HEAD:refs/remotes/up/fix; \
-                git switch -q --no-track -c fix up/fix; git branch -m done; git log -1 --format='%an on %D'";
+#[cfg(target_os = "linux")]
+fn a_git_command_that_would_change_the_settings_asks_or_is_told_a_way_that_works() {
+    let project = Project::new().with("a", "").with("add.sh", "git remote add up ../up").in_git();
+    let asking = shell("sh add.sh").with("writes", ".git/config");
+    let calls = [shell("git remote add up ../up"), shell("sh add.sh"), asking, shell("git config core.pager less")];
 
-    let results = project.results_of("", [shell("git remote add up ../up"), shell(ways)]);
+    let results = project.results_of("", calls);
 
-    results[0].has("run outside the sandbox").has("git -c KEY=VALUE").has("the user's to make");
-    results[1].has("Bo on HEAD -> done");
+    results[0].has("it needs approval").has("a remote's address");
+    results[1].has("needs the user's approval").has("`writes`");
+    results[2].has("it needs approval").has("a remote's address");
+    results[3].has("git -c KEY=VALUE").has("the user's to make");
+    project.read(".git/config").lacks("remote").lacks("less");
 }

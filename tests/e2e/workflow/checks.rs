@@ -57,8 +57,10 @@ fn a_missing_runner_is_no_failing_test_even_behind_a_script() {
 
 #[test]
 fn a_check_runs_in_the_phases_sandbox_and_never_asks() {
-    let project =
-        checking("must_pass: echo bent > a.txt && rm -rf docs").with("a.txt", "a").with("docs/b", "b").trusted();
+    let project = checking("must_pass: echo bent > a.txt || rm -rf docs || true")
+        .with("a.txt", "a")
+        .with("docs/b", "b")
+        .trusted();
 
     project.hwcode("run w --preset ask").fails().has("a.txt, docs/b");
 

@@ -94,9 +94,9 @@ words! {
     moved: "Now in {}", "当前目录：{}";
     model_is: "The model is now {}", "当前模型：{}";
     rewound: "Rewound · files restored: {}", "已回退 · 恢复的文件：{}";
-    rewind_kept: "{} was left as it is, to keep your own later edit", "为保留你之后的修改，{} 未改动";
-    rewind_partial: "Some work had no recorded end, so its changes to files are still there",
-        "部分工作没有结束记录，其文件改动仍然保留";
+    rewind_kept: "{} was left as it is: it has changed since, is in use, or has no copy", "{} 未改动：它之后又被修改、正在使用或没有副本";
+    rewind_partial: "Some work is not on record, so its changes to files are still there",
+        "部分工作没有记录，其文件改动仍然保留";
     tainted: "Untrusted content came in through {}, so more will be asked", "{} 带来了不受信任的内容，之后会有更多询问";
     forked: "This is a copy. The original is session {}", "这是副本。原会话为 {}";
     earlier_left_out: "… the earlier part is in the session", "… 更早的内容保存在会话中";
@@ -215,8 +215,8 @@ words! {
     diff_title: "Changes since this session began", "本会话开始以来的改动";
     rewind_title: "Rewind to before…", "回退到此之前…";
     rewind_question: "Take back this turn and all after it?", "撤销这一轮及之后的全部内容？";
-    rewind_means: "What the agent and its commands changed is undone. Your own edits between turns stay, and so do ignored files.",
-        "智能体及其命令的改动将被撤销。你在各轮之间的修改和被忽略的文件会保留。";
+    rewind_means: "What the agent and its commands changed is undone. Your own edits stay, and so do commits.",
+        "智能体及其命令的改动将被撤销。你自己的修改和已有的提交会保留。";
     rewind_both: "Conversation and files", "对话和文件";
     rewind_talk: "Conversation only", "仅对话";
     which_model: "Which model, for this session?", "本会话使用哪个模型？";

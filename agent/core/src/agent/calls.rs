@@ -50,6 +50,7 @@ impl Agent {
                 self.drop_calls("the turn was interrupted")?;
                 return Ok(Some(Pause::Interrupted));
             }
+            self.check_root()?;
             self.take_preset()?;
             let workspace = self.workspace();
             let call = next.call.id.clone();
@@ -252,14 +253,13 @@ impl Agent {
         Ok(())
     }
 
-    /// Saves the user's work before a turn first has the chance to change it.
+    /// Logs what must be known before a call with these effects.
     pub(super) async fn prepare_for(&mut self, effects: &[Effect]) -> Result<(), Fault> {
         let may_change = effects.iter().any(|effect| {
             matches!(effect, Effect::Write(_) | Effect::Run { .. } | Effect::Serve(_) | Effect::Undeclared)
         });
         if may_change && !self.state.tree_is_saved && self.preset() != Preset::ReadOnly {
-            let tree = self.snapshot().await?;
-            self.commit(Record::Tree { tree })?;
+            self.save_tree().await?;
         }
         if effects.iter().any(|effect| matches!(effect, Effect::Run { .. } | Effect::Serve(_))) {
             self.log_backend()?;

@@ -181,6 +181,7 @@ impl Agent {
             repeats: Default::default(),
             store: self.store.clone(),
             has_logged_backend: self.has_logged_backend,
+            left_out: Vec::new(),
             unclaimed_events: None,
             events: self.events.clone(),
             inbox: Default::default(),

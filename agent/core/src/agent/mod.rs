@@ -6,6 +6,7 @@ mod compact;
 mod context;
 mod delegate;
 mod hooks;
+mod left_out;
 mod messages;
 mod repeats;
 mod rewind;
@@ -21,6 +22,7 @@ pub use aside::Aside;
 pub(crate) use compact::clip;
 pub(crate) use context::Context;
 use hwcode_guard::{Door, Grant, Preset, Redactor, Rights, Safeguards, is_public_registry};
+use hwcode_journal::Recorder;
 use hwcode_model::Model;
 use hwcode_sandbox::{Policy, Sandbox};
 use hwcode_snapshot::{SnapshotError, Store, TreeId};
@@ -34,8 +36,8 @@ use crate::record::Provenance;
 use crate::session::Inbox;
 use crate::snapshots::SNAPSHOTS;
 use crate::{
-    Entry, Event, Fault, Feature, Header, Kinds, Log, Record, SessionSettings, State, Terminal, Tool, Workspace,
-    off_thread, snapshot_store,
+    Entry, Event, Fault, Feature, Header, Kinds, Log, Origin, Record, SessionSettings, State, Terminal, Tool,
+    Workspace, off_thread, snapshot_store,
 };
 
 /// All that an agent needs from outside. The root package fills it in from the settings.
@@ -77,6 +79,8 @@ pub struct Agent {
     repeats: repeats::Repeats,
     store: Arc<Store>,
     has_logged_backend: bool,
+    /// On macOS: the journals that wait to see which ignored files the turn changes.
+    left_out: Vec<Recorder>,
     unclaimed_events: Option<UnboundedReceiver<Event>>,
     pub(crate) events: UnboundedSender<Event>,
     pub(crate) inbox: Inbox,
@@ -115,6 +119,7 @@ impl Agent {
             restated: String::new(),
             repeats: Default::default(),
             has_logged_backend: false,
+            left_out: Vec::new(),
             unclaimed_events: Some(receiver),
             events,
             inbox: Inbox::default(),
@@ -122,6 +127,7 @@ impl Agent {
         };
         // Whatever happened while no process held the log, the tree is saved again before it is touched.
         agent.state.tree_is_saved = false;
+        agent.start_journal(entries.last().map_or(0, |entry| entry.seq));
         Ok(agent)
     }
 
@@ -250,11 +256,29 @@ impl Agent {
 
     /// The project's tree as it is now, kept in the private store.
     pub async fn snapshot(&self) -> Result<TreeId, Fault> {
-        let store = self.store.clone();
+        self.check_root()?;
+        let lent = self.withdraw_output().await?;
+        let store = lent.into_iter().fold(Store::clone(&self.store), Store::without);
         let failed = |error: SnapshotError| {
             Fault::new("cannot save a snapshot of the project").cause(&error).maybe_hint(error.hint())
         };
         off_thread(move || store.capture().map_err(failed)).await
+    }
+
+    /// Gives the paths that background jobs keep.
+    async fn withdraw_output(&self) -> Result<Vec<PathBuf>, Fault> {
+        let withdrawn = self.setup.sandbox.withdraw_output().await;
+        withdrawn.map_err(|error| Fault::new("cannot take back build output").cause(&error).maybe_hint(error.hint()))
+    }
+
+    /// Work that went on would make the folder again, and split the project in two.
+    pub fn check_root(&self) -> Result<(), Fault> {
+        match self.state.root.is_dir() {
+            true => Ok(()),
+            false => Err(Fault::new(format!("the project's folder {} is gone", self.state.root.display()))
+                .cause("it was renamed, moved or removed while hwcode worked in it")
+                .hint("put the folder back, then carry on")),
+        }
     }
 
     /// Everything that the agent does from here on. A `Session` claims this for its client.
@@ -269,6 +293,7 @@ impl Agent {
         }
         // Old snapshots that stay another day do no harm, so a failure here is not the session's.
         let _ = Store::prune_all_when_due(&self.state_folder().join(SNAPSHOTS));
+        self.journals().remove_expired();
     }
 
     /// The only way that the agent's state changes, so a resumed agent is the one that stopped.
@@ -277,7 +302,10 @@ impl Agent {
     }
 
     fn commit_own(&mut self, record: Record) -> Result<(), Fault> {
-        self.journal.append(&self.actor, &record, &self.events)?;
+        let entry = self.journal.append(&self.actor, &record, &self.events)?;
+        if matches!(record, Record::User { origin: Origin::Person | Origin::Driver(_), .. }) && !self.is_sub_agent() {
+            self.start_journal(entry.seq);
+        }
         self.state.apply(&record);
         self.context.apply(record);
         Ok(())
@@ -332,6 +360,8 @@ impl Agent {
             redactor: self.setup.redactor.clone(),
             shell_timeout: Duration::from_secs(self.setup.settings.shell_timeout_seconds),
             seen: seen.clone(),
+            has_run_command: self.state.has_run_command,
+            journals: self.journals(),
             store: self.store.clone(),
             link: self.link(),
         }

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{Entry, Header, Log};
-use crate::Fault;
+use crate::{Fault, Journals};
 
 /// A readable name for a project's private folders that no other project shares.
 pub fn folder_name(project: &Path) -> String {
@@ -25,6 +25,10 @@ impl Catalog {
     pub fn new(state: &Path, project: &Path) -> Self {
         let all = state.join("sessions");
         Self { here: all.join(folder_name(project)), all }
+    }
+
+    pub fn journals_of(&self, session: &str) -> Journals {
+        Journals::of(self.all.parent().unwrap_or(&self.all), session)
     }
 
     pub fn create(&self, header: Header) -> Result<(Log, Vec<Entry>), Fault> {

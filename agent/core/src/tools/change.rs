@@ -110,7 +110,11 @@ impl Change {
             return Ok(Output::text(format!("Wrote {}.", path.display())));
         }
         let (before, after) = self.plan(workspace)?;
-        files::replace(path, &after).map_err(|error| format!("{error}."))?;
+        let replaced = workspace
+            .sandbox
+            .recorder(&self.file.place)
+            .and_then(|mut recorder| files::replace(path, &after, &mut recorder));
+        replaced.map_err(|error| format!("{error}."))?;
         let verb = match (&self.text, &before) {
             (NewText::Part(_), _) => "Edited",
             (_, Some(_)) => "Wrote",
@@ -167,6 +171,10 @@ impl Change {
             Some(_) => {
                 "You have seen only a part of it, so use edit. If the rest is to be lost, remove the file first."
             }
+            None if self.may_be_out_of_date(bytes, workspace) => {
+                return Err("it has changed since this session began, and you may know an older text. Read it first."
+                    .to_owned());
+            }
             None => "Read it first.",
         };
         let why = match &self.file.place {
@@ -174,11 +182,21 @@ impl Change {
                 return Err("it holds binary data. If that is to be lost, remove the file first.".to_owned());
             }
             _ if is_secret_file(&self.file.real) => "may hold the only copy of a secret",
-            Place::Project(path) if !workspace.store.keeps(path) => "Git ignores it, so no other copy is kept",
-            Place::Outside => "lies outside the project, so no other copy is kept",
+            Place::Project(path) if !workspace.store.keeps(path) => "Git ignores it, so Git has no copy",
+            Place::Outside => "lies outside the project",
             _ => return Ok(()),
         };
         Err(format!("it exists, and {why}. {next_step}"))
+    }
+
+    /// The model may have seen the file through a command, before someone else changed it.
+    fn may_be_out_of_date(&self, bytes: &[u8], workspace: &Workspace) -> bool {
+        let path = &self.file.real;
+        let modified = || jiff::Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok();
+        workspace.has_run_command
+            && !matches!(self.file.place, Place::Temp)
+            && modified().is_some_and(|modified| modified > workspace.link.started())
+            && !workspace.journals.last_wrote(path, &digest(bytes))
     }
 
     fn diff(&self, workspace: &Workspace, before: &[u8], after: &[u8]) -> String {

@@ -120,6 +120,7 @@ impl Action for ShellCommand {
 
             let mut output = Output::text(ran.report());
             output.facts.extend(ran.outcome.refused.iter().take(10).map(|refusal| Fact::Stopped(refusal.to_string())));
+            output.facts.extend(ran.outcome.notes.iter().map(|note| Fact::Stopped(note.trim_end_matches('.').into())));
             output.facts.push(Fact::Ran { exit: ran.outcome.exit, jobs_running: ran.outcome.jobs_running });
             if let Some(folder) = self.destination {
                 let _ = write!(output.text, "\n[the directory is now {}]", folder.display());

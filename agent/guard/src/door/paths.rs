@@ -60,6 +60,34 @@ impl Door<'_> {
         Ok(())
     }
 
+    /// A path that a command asks to write. The sandbox may keep it for a person to decide, whatever the scope says.
+    pub(super) fn judge_asked_for(&self, cwd: &Path, named: &Path, verdict: &mut Verdict) -> Judged {
+        let real = self.locate(cwd, named).real;
+        if self.sandbox.git_settings(&self.rights.root).is_some_and(|settings| settings == real) {
+            self.ask_for_git_settings(verdict);
+            return Ok(());
+        }
+        if self.sandbox.is_past_limit(&real) && self.preset != Preset::ReadOnly {
+            let limit = self.sandbox.settings().journal_limit() / 1_000_000;
+            let shown = named.display();
+            verdict.ask_always(format!("it destroys {shown} past the journal's {limit} MB, so that cannot be undone"));
+            verdict.grant.opened.push(real.clone());
+            if real.starts_with(self.locate(&self.rights.root, Path::new(".")).real) {
+                return Ok(());
+            }
+        }
+        self.judge_write(cwd, named, verdict)
+    }
+
+    /// Where Git may not be used at all, the sandbox refuses the command and says why.
+    pub(super) fn ask_for_git_settings(&self, verdict: &mut Verdict) {
+        let may_use_git = self.rights.scope.git && self.preset != Preset::ReadOnly && !self.is_unconfined();
+        if let Some(settings) = self.sandbox.git_settings(&self.rights.root).filter(|_| may_use_git) {
+            verdict.ask_always("it may change a remote's address, a proxy or your identity in Git's settings".into());
+            verdict.grant.opened.push(settings);
+        }
+    }
+
     /// Paths in the project are left to the kernel, which knows build output from source and reports what it refused.
     pub(super) fn judge_named(&self, cwd: &Path, named: &Path, access: Access, verdict: &mut Verdict) -> Judged {
         let Located { real, place } = self.locate(cwd, named);

@@ -28,7 +28,8 @@ impl Door<'_> {
             policy.outside.clone_from(&grant.outside);
         }
         let is_closed = |path: &PathBuf| !grant.opened.iter().any(|opened| opened.starts_with(path));
-        let mut restraints = Restraints { hosts: self.hosts(grant), ..Restraints::default() };
+        let mut restraints =
+            Restraints { hosts: self.hosts(grant), opened: grant.opened.clone(), ..Restraints::default() };
         for rule in self.safeguards.settings.deny.iter().chain(&self.safeguards.settings.ask) {
             let is_denied = self.safeguards.settings.deny.contains(rule);
             match (rule, self.path_of(rule).filter(|path| is_denied || is_closed(path))) {

@@ -39,7 +39,12 @@ impl Door<'_> {
         for finding in findings.iter().filter(|finding| seen.insert(*finding)) {
             match finding {
                 Finding::Path { named, access } => self.judge_named(cwd, named, *access, verdict)?,
-                Finding::Command { words, .. } => self.open_committed_to_git(words, verdict),
+                Finding::Command { words, .. } => {
+                    self.open_committed_to_git(words, verdict);
+                    if changes_personal_git_settings(words) {
+                        self.ask_for_git_settings(verdict);
+                    }
+                }
                 Finding::Network { purpose, host: None } => self.judge_network(purpose, verdict)?,
                 Finding::Network { purpose, host: Some(host) } => {
                     // A program that knows no proxy needs the whole network, but the host's rules still hold.
@@ -104,4 +109,14 @@ impl Door<'_> {
         );
         files.into_iter().filter(|(path, exposure)| *exposure != Exposure::Fixture && !self.is_excepted(path))
     }
+}
+
+/// The everyday ways to change what the sandbox keeps for a person's yes. Any other is refused, and can then ask.
+fn changes_personal_git_settings(words: &[String]) -> bool {
+    let words: Vec<&str> = words.iter().map(String::as_str).filter(|word| *word != "--local").collect();
+    matches!(
+        words[..],
+        ["git", "remote", "add" | "set-url" | "rename" | "remove" | "rm", ..]
+            | ["git", "config", "user.name" | "user.email" | "http.proxy", _]
+    )
 }

@@ -13,7 +13,7 @@ use rustix::process::{Pid, getpid, getsid};
 use super::proxy::Proxy;
 use super::traffic::Traffic;
 use super::tree::Process;
-use crate::wire::{Job, Rules, Setup};
+use crate::wire::{Findings, Job, Rules, Setup};
 use crate::{Backend, Network, folder, seatbelt, spawn};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
@@ -33,16 +33,8 @@ pub(super) fn prepare(_: Backend) -> io::Result<()> {
 /// For a program that holds credentials.
 pub(super) fn confined_program(path: &Path, env: &[(OsString, OsString)], rules: &Rules) -> Result<Command, String> {
     let own = rules.writable.first().cloned().ok_or("the program has no folder of its own")?;
-    let setup = Setup {
-        backend: Backend::Seatbelt,
-        network: Network::Any,
-        root: own.clone(),
-        temp: own,
-        mounts: Vec::new(),
-        sockets: Vec::new(),
-        hosts: Vec::new(),
-        closed_ports: Vec::new(),
-    };
+    let setup =
+        Setup { backend: Backend::Seatbelt, network: Network::Any, root: own.clone(), temp: own, ..Setup::default() };
     let mut command = spawn::command(SANDBOX_EXEC, env);
     command.arg("-p").arg(seatbelt::profile(&setup, rules, &[], None, None)).arg(path);
     Ok(command)
@@ -68,7 +60,15 @@ impl Confinement {
         Ok(Ok(Confinement { setup, proxy_port, user_folders }))
     }
 
-    pub fn command(&self, shell: &Path, env: &[(OsString, OsString)], job: &Job) -> io::Result<Command> {
+    pub fn has_broker(&self) -> bool {
+        false
+    }
+
+    pub fn findings(&self, _has_jobs: bool) -> io::Result<Findings> {
+        Ok(Findings::default())
+    }
+
+    pub fn command(&self, shell: &Path, env: &[(OsString, OsString)], job: &mut Job) -> io::Result<Command> {
         if self.setup.backend == Backend::Off {
             return Ok(spawn::command(shell, env));
         }

@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicI32, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, test_kill_process_group};
@@ -59,18 +59,13 @@ pub(super) fn serve(
         groups: Vec::new(),
         buffer: vec![0; 64 * 1024],
     };
-    let mut quiet_since = Some(SystemTime::now());
-    server.line.send(&Report::Idle { quiet_since })?;
+    server.line.send(&Report::Ready { has_broker: server.confinement.has_broker() })?;
     loop {
         let order = server.next_order(None)?;
         let jobs = server.has_jobs();
-        quiet_since = (!jobs).then(|| quiet_since.unwrap_or_else(SystemTime::now));
         let report = match order {
-            Some(Order::Run(job)) => {
-                quiet_since = None;
-                server.run(*job, jobs)?
-            }
-            Some(Order::CountJobs) => Report::Idle { quiet_since },
+            Some(Order::Run(job)) => server.run(*job, jobs)?,
+            Some(Order::CountJobs) => Report::Idle { jobs, findings: server.confinement.findings(jobs)? },
             Some(Order::Cancel) | None => continue,
         };
         server.line.send(&report)?;
@@ -78,7 +73,7 @@ pub(super) fn serve(
 }
 
 impl Server<'_> {
-    fn run(&mut self, job: Job, jobs: bool) -> io::Result<Report> {
+    fn run(&mut self, mut job: Job, jobs: bool) -> io::Result<Report> {
         let mut earlier: HashSet<Pid> = self.groups.iter().copied().collect();
         if jobs {
             earlier.extend(tree::below(|_| false).iter().flat_map(|job| [Some(job.id), job.group]).flatten());
@@ -86,7 +81,7 @@ impl Server<'_> {
         let deadline = Instant::now().checked_add(job.timeout);
         let (output, input) = io::pipe()?;
         lock(&self.traffic.ports).clone_from(&job.ports);
-        let mut command = self.confinement.command(&self.bash, &self.env, &job)?;
+        let mut command = self.confinement.command(&self.bash, &self.env, &mut job)?;
         command.args(["--noprofile", "--norc", "-c", &job.script, "bash"]);
         command.env("PWD", &job.cwd).envs(job.env).envs(self.traffic.variables()).current_dir(job.cwd);
         command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).process_group(0);
@@ -102,7 +97,8 @@ impl Server<'_> {
         }
         self.finish_output()?;
         self.groups.push(shell);
-        Ok(Report::Ended { exit, jobs: self.has_jobs(), connections: self.traffic.take() })
+        let jobs = self.has_jobs();
+        Ok(Report::Ended { exit, jobs, connections: self.traffic.take(), findings: self.confinement.findings(jobs)? })
     }
 
     fn wait_for(&mut self, shell: Pid, deadline: Option<Instant>) -> io::Result<Exit> {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
+pub(super) use crate::tree_state::lock;
 use crate::wire::Connections;
 
 /// A command could otherwise fill the helper's memory with names.
@@ -29,6 +30,14 @@ impl Traffic {
         }
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn note_socket(&self, socket: &std::path::Path) {
+        let sockets = &mut lock(&self.connections).sockets;
+        if sockets.len() < MOST_NOTED {
+            sockets.insert(socket.display().to_string());
+        }
+    }
+
     /// Since the last time.
     pub fn take(&self) -> Connections {
         std::mem::take(&mut lock(&self.connections))
@@ -42,8 +51,4 @@ impl Traffic {
         let past = ["no_proxy", "NO_PROXY"].map(|name| (name, "localhost,127.0.0.1,::1".to_owned()));
         through.into_iter().chain(past).chain([("NODE_USE_ENV_PROXY", "1".to_owned())]).collect()
     }
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -123,9 +123,7 @@ mod tests {
     use crate::Backend;
 
     fn setup(network: Network) -> Setup {
-        let (root, temp) = ("/p".into(), "/t".into());
-        let (mounts, sockets, hosts, closed_ports) = Default::default();
-        Setup { backend: Backend::Seatbelt, network, root, temp, mounts, sockets, hosts, closed_ports }
+        Setup { backend: Backend::Seatbelt, network, root: "/p".into(), temp: "/t".into(), ..Setup::default() }
     }
 
     fn profile_of(network: Network, rules: &Rules) -> String {

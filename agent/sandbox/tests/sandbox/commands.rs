@@ -202,8 +202,10 @@ fn inside_another_sandbox_what_cannot_be_judged_is_refused() {
     let project = Project::new(Mode::Auto);
     if rerun_note().is_some() {
         assert_eq!(project.sandbox.backend().unwrap(), Backend::Landlock);
-        let script = "touch tests/new && ! chmod 755 src/cart.py && ! python3 -c 'import socket; socket.socket()'";
-        return assert_eq!(project.run(&phase(&["tests/**"]), script).outcome.exit, Exit::Code(0));
+        let script = "! touch tests/new && ! chmod 755 src/cart.py && ! python3 -c 'import socket; socket.socket()'";
+        let ran = project.run(&phase(&["tests/**"]), script);
+        assert!(ran.outcome.notes[0].contains("seccomp listener"), "{ran:?}");
+        return assert_eq!(ran.outcome.exit, Exit::Code(0));
     }
     let mut again = spawn::command("true", &[]);
     rerun(&mut again, "inside".as_ref());

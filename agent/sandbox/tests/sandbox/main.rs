@@ -5,12 +5,15 @@
 #![expect(clippy::print_stdout, reason = "a failed test shows which back end it was on")]
 
 mod commands;
+mod git;
 mod layers;
 mod network;
 mod paths;
+mod programs;
 mod project;
 mod protected;
 mod scope;
+mod undo;
 
 // The test harness owns `main`, so the helper gets its turn before that.
 #[used]

@@ -39,7 +39,7 @@ fn each_level_of_network_reaches_no_further_than_it_says() {
             (Mode::Namespaces, Network::Local, ["host", ""]),
             (Mode::Namespaces, Network::Any, ["host", "host"]),
             (Mode::Landlock, Network::None, ["", ""]),
-            (Mode::Landlock, Network::Local, ["", ""]),
+            (Mode::Landlock, Network::Local, ["host", ""]),
             (Mode::Landlock, Network::Any, ["host", "host"]),
         ] {
             let project = Project::new(mode);

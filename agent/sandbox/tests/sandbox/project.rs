@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use hwcode_journal::{Purpose, Recorder, Undone, undo};
 use hwcode_sandbox::*;
 use tokio_util::sync::CancellationToken;
 
@@ -72,7 +73,20 @@ impl Project {
         let mut settings = SandboxSettings { mode, ..SandboxSettings::default() };
         adjust(&mut settings, &mut host);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        Project { sandbox: Sandbox::new(settings, host, "test"), runtime, root, home, base }
+        let sandbox = Sandbox::new(settings, host, "test");
+        sandbox.use_journal(home.join(".hwcode/journal"));
+        Project { sandbox, runtime, root, home, base }
+    }
+
+    /// Takes back the journal of this name, and records that in another.
+    pub fn undo(&self, journal: &str, into: &str) -> Undone {
+        let (state, purpose) = (self.home.join(".hwcode"), Purpose::Undo { limit: u64::MAX });
+        undo(&[state.join(journal)], purpose, &mut Recorder::open(&state.join(into), purpose).unwrap()).unwrap()
+    }
+
+    /// Ends the session, which takes back the build output that is on loan.
+    pub fn close(&self) {
+        self.runtime.block_on(self.sandbox.close());
     }
 
     pub fn in_git(mode: Mode) -> Project {

@@ -56,7 +56,7 @@ fn git_data_stays_where_the_scope_does_not_allow_git() {
 
 #[test]
 fn a_new_repository_keeps_nothing_that_runs_a_program() {
-    for (mode, scope) in [(Mode::Namespaces, 0), (Mode::Namespaces, 1), (Mode::Landlock, 0)] {
+    for (mode, scope) in [(Mode::Namespaces, 0), (Mode::Namespaces, 1), (Mode::Landlock, 0), (Mode::Landlock, 1)] {
         let scope = &with_git()[scope];
         let project = Project::new(mode);
         project.run(scope, &format!("git init -q && git config user.name Me && {COMMIT}")).succeeds();
@@ -67,7 +67,7 @@ fn a_new_repository_keeps_nothing_that_runs_a_program() {
         project.run(scope, "echo 'gitdir: src' > .git").refuses(".git is");
         assert!(!project.has(".git"));
         let script = "git init -q; touch .git/hooks/pre-commit; git config core.fsmonitor x; echo '[user] [core] pager = x' >> .git/config";
-        project.run(scope, script).refuses(".git/config is").refuses(".git/hooks is");
+        project.run(scope, script).refuses(".git/config is").refuses(".git/hooks/pre-commit is");
         assert!(!project.has(".git/hooks/pre-commit") && !project.as_user("git config -l").contains("=x\n"));
     }
 }
@@ -113,7 +113,8 @@ fn hwcode_settings_cannot_be_planted() {
         ] {
             for scope in with_git() {
                 project.run(&scope, script).refuses("hwcode's own settings");
-                assert!(!project.has(".hwcode"), "{script}");
+                assert_eq!(project.as_user("find . -path './.hwcode/*' -o -type l"), "", "{script}");
+                project.as_user("rm -rf .hwcode");
             }
         }
         project.sh("mkdir -p .hwcode/specs/a && touch .hwcode/specs/a/design.md").succeeds();
@@ -127,22 +128,18 @@ fn a_job_cannot_plant_settings_between_commands() {
         project.sh("(until [ -e go ]; do sleep 0.01; done; mkdir .hwcode; touch .hwcode/config.toml done) &");
         project.write("go", "");
         eventually("the job plants it", || project.has("done"));
-        project.sh("true").refuses("set aside as");
-        assert!(!project.has(".hwcode"));
+        project.sh("true").refuses(".hwcode/config.toml is part of hwcode's own settings");
+        assert!(!project.has(".hwcode/config.toml"));
     });
 }
 
 #[test]
-fn what_the_user_sets_after_a_job_has_ended_stays() {
+fn what_the_user_sets_while_a_job_runs_stays() {
     for_each(&CONFINING, |mode| {
         let project = Project::in_git(mode);
-        assert!(project.sh("(until [ -e go ]; do sleep 0.01; done; touch done) &").outcome.jobs_running);
-        project.write("go", "");
-        eventually("the job ends", || project.has("done"));
-        // Nothing that can be waited for says that the helper has seen it end.
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        project.as_user("git config core.editor vi; mkdir .hwcode; touch .hwcode/config.toml");
-        project.sh("grep -q vi .git/config && test -e .hwcode/config.toml").succeeds();
+        assert!(project.sh(&format!("{} &", project.sleeper())).outcome.jobs_running);
+        project.as_user("git config core.editor vi; mkdir -p .hwcode/workflows; touch .hwcode/workflows/a.yaml");
+        project.sh("grep -q vi .git/config && test -e .hwcode/workflows/a.yaml").succeeds();
     });
 }
 

@@ -78,22 +78,38 @@ fn every_kind_of_change_within_the_scope_arrives() {
 
 #[test]
 fn a_name_pattern_holds_file_by_file() {
-    for_each(&[Mode::Namespaces], |mode| {
+    for_each(&CONFINING, |mode| {
         let project = Project::new(mode);
-        let ran = project.run(&phase(&["**/*.md"]), "mkdir new other; touch new/a.md new/a.py other/b.py src/b.md");
-        assert_eq!(ran.refuses("new/a.py is outside").refuses("other/b.py").outcome.refused.len(), 2);
-        assert!(
-            project.has("new/a.md") && project.has("src/b.md") && !project.has("new/a.py") && !project.has("other")
-        );
+        let ran = project.run(&phase(&["**/*.md"]), "mkdir new; touch new/a.md new/a.py src/b.py src/b.md");
+        assert_eq!(ran.refuses("new/a.py is outside").refuses("src/b.py").outcome.refused.len(), 2);
+        assert!(project.has("new/a.md") && project.has("src/b.md") && !project.has("new/a.py"));
     });
 }
 
 #[test]
-fn landlock_leaves_to_the_file_tools_what_it_cannot_express() {
-    let project = Project::new(Mode::Landlock);
-    project.write("src/old.md", "");
-    project.run(&phase(&["**/*.md"]), "echo x > src/old.md; touch src/new.md").refuses("use the file tools");
-    assert_eq!((project.read("src/old.md").unwrap().as_str(), project.has("src/new.md")), ("x\n", false));
+fn a_refused_move_fails_and_its_source_stays() {
+    for_each(&CONFINING, |mode| {
+        let project = Project::new(mode);
+        project.write(".gitignore", "dist\n");
+        project.write("src/unit/test_a.py", "");
+        let frozen = globs(&["tests/**", "**/test_*.py"]);
+        let scope = Scope {
+            holds: vec![Hold { globs: frozen, except: Globs::default(), reason: "frozen".into() }],
+            ..phase(&["src/**"])
+        };
+        for script in ["mv src/cart.py tests/", "mv src/unit src/other", "mkdir dist; mv src/cart.py dist/"] {
+            assert_eq!(project.run(&scope, script).refuses(" is ").outcome.exit, Exit::Code(1), "{script}");
+            assert!(project.has("src/cart.py") && project.has("src/unit/test_a.py"), "{script}");
+        }
+    });
+}
+
+#[test]
+fn a_freeze_by_name_passes_over_installed_packages() {
+    let hold = |pattern| Hold { globs: globs(&[pattern]), except: Globs::default(), reason: "frozen".into() };
+    let covers = |pattern, path: &str| hold(pattern).covers(path.as_ref());
+    assert!(covers("**/*.test.js", "src/a.test.js") && !covers("**/*.test.js", "node_modules/a/a.test.js"));
+    assert!(covers("node_modules/jest/**", "node_modules/jest/a.js") && covers("web/**", "web/node_modules/a/a.js"));
 }
 
 #[test]
@@ -139,21 +155,6 @@ fn the_next_command_sees_what_was_changed_from_outside() {
             project.as_user("rm src/later");
         }
     });
-}
-
-#[test]
-fn an_edit_that_the_user_makes_during_a_command_is_not_overwritten() {
-    let project = Project::new(Mode::Namespaces);
-    let (temp, file) = (project.sandbox.temp_dir().unwrap(), project.root.join("src/cart.py"));
-    let user = std::thread::spawn(move || {
-        eventually("the command writes", || temp.join("wrote").exists());
-        put(&file, "the user's");
-        put(&temp.join("go"), "");
-    });
-    let script = "echo x > src/cart.py; touch /tmp/wrote; until [ -e /tmp/go ]; do sleep 0.01; done";
-    project.run(&phase(&["src/**"]), script).refuses("someone else changed it");
-    user.join().unwrap();
-    assert_eq!(project.read("src/cart.py").unwrap(), "the user's");
 }
 
 #[test]

@@ -1,30 +1,31 @@
 //! The helper on Linux.
 //!
 //! Capabilities, seccomp, Landlock and the network namespace all belong to a thread. The server's main thread gives
-//! them up once and starts the commands, while two others stay behind to mount, to relay and to answer seccomp.
+//! them up once and starts the commands, while others stay behind to mount, to relay and to answer seccomp.
 
 mod broker;
-mod files;
+mod landlock;
 mod mounts;
 mod relay;
 mod seccomp;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, mpsc};
 use std::{fs, io, thread};
 
-pub(super) use files::confined_program;
-pub(crate) use files::probe as probe_landlock;
 use rustix::event::PollFlags;
 use rustix::process::{self, DumpableBehavior, Pid, WaitOptions};
 use rustix::thread::{CapabilitySet, CapabilitySets, UnshareFlags};
 
+pub(super) use self::landlock::confined_program;
+pub(crate) use self::landlock::probe as probe_landlock;
 use super::proxy::Proxy;
 use super::traffic::{Traffic, lock};
 use super::tree::Process;
-use crate::wire::{Job, Setup};
+use crate::wire::{Findings, Job, Setup};
 use crate::{Backend, Network, spawn};
 
 pub(super) const DESCRIPTORS: &str = "/proc/self/fd";
@@ -52,9 +53,17 @@ pub(super) fn prepare(backend: Backend) -> io::Result<()> {
 }
 
 pub(super) enum Confinement {
-    Namespaces { outside: Outside, view: Arc<Mutex<mounts::View>> },
-    Landlock { writable: Arc<Mutex<Vec<PathBuf>>> },
+    Confined(Confined),
     Off,
+}
+
+pub(super) struct Confined {
+    /// Under namespaces: the mounts, and a thread that keeps the right to change them.
+    mounts: Option<(Arc<Mutex<mounts::View>>, Worker)>,
+    /// A thread with the host's view of the file system, and no seccomp filter.
+    host: Worker,
+    files: Arc<Mutex<broker::Files>>,
+    has_broker: bool,
 }
 
 impl Confinement {
@@ -62,79 +71,103 @@ impl Confinement {
     pub fn enter(setup: Setup, traffic: &Arc<Traffic>) -> io::Result<Result<Confinement, PathBuf>> {
         process::set_child_subreaper(Some(process::getpid()))?;
         process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-        let writable = Arc::default();
-        let (confinement, relay) = match setup.backend {
-            Backend::Namespaces => {
-                let view = match mounts::View::build(&setup.mounts)? {
-                    Ok(view) => Arc::new(Mutex::new(view)),
-                    Err(folder) => return Ok(Err(folder)),
-                };
-                let outside = Outside::start();
-                if setup.network != Network::Any {
-                    unshare(UnshareFlags::NEWNET)?;
-                    relay::raise_loopback()?;
-                }
-                let relay = (setup.network == Network::Local).then(|| outside.clone());
-                (Confinement::Namespaces { outside, view }, relay)
+        if !setup.backend.has_journal() {
+            return Ok(Ok(Confinement::Off));
+        }
+        // A thread keeps the namespaces that it started in, so the order of what follows matters.
+        let files = Arc::new(Mutex::new(broker::Files::new(setup.clone())));
+        let broker = broker::start(Arc::clone(&files));
+        let host = Worker::start();
+        host.run(drop_capabilities)?;
+        let mut mounts = None;
+        if setup.backend == Backend::Namespaces {
+            let view = match mounts::View::build(&setup.mounts)? {
+                Ok(view) => Arc::new(Mutex::new(view)),
+                Err(folder) => return Ok(Err(folder)),
+            };
+            mounts = Some((view, Worker::start()));
+            if setup.network != Network::Any {
+                unshare(UnshareFlags::NEWNET)?;
+                relay::raise_loopback()?;
             }
-            Backend::Landlock => {
-                drop_capabilities()?;
-                (Confinement::Landlock { writable: Arc::clone(&writable) }, None)
-            }
-            Backend::Seatbelt | Backend::Off => return Ok(Ok(Confinement::Off)),
-        };
+        }
         if !setup.hosts.is_empty() {
             let proxy = Proxy::bind(&setup.hosts, traffic)?;
-            let start = move || thread::Builder::new().spawn(|| drop_capabilities().map(|()| proxy.serve())).map(drop);
-            match &confinement {
-                Confinement::Namespaces { outside, .. } => outside.run(start)?,
-                _ => start()?,
-            }
+            host.run(|| thread::Builder::new().spawn(|| proxy.serve()).map(drop))?;
         }
-        let (backend, network) = (setup.backend, setup.network);
-        let broker = broker::start(setup, relay, writable, Arc::clone(traffic))?;
         drop_capabilities()?;
-        if backend == Backend::Landlock {
-            files::keep_signals_inside()?;
+        let inside = Worker::start();
+        let relay = (mounts.is_some() && setup.network == Network::Local).then(|| host.clone());
+        let network = Arc::new(broker::Network::new(setup.clone(), relay, Arc::clone(traffic))?);
+        let (root, proc) = (File::open("/")?.into(), File::open("/proc")?.into());
+        if setup.backend == Backend::Landlock {
+            landlock::keep_signals_inside()?;
         }
-        if let Some(notifications) = seccomp::install(backend, network)? {
-            broker.send(notifications).map_err(io::Error::other)?;
+        let filter = seccomp::install(&setup)?;
+        let has_broker = filter.is_some();
+        if let Some(filter) = filter {
+            let connection = broker::Connection { filter, root, proc, network, inside };
+            broker.send(connection).map_err(|_| io::Error::other("the broker has stopped"))?;
         }
-        Ok(Ok(confinement))
+        Ok(Ok(Confinement::Confined(Confined { mounts, host, files, has_broker })))
     }
 
-    pub fn command(&self, shell: &Path, env: &[(OsString, OsString)], job: &Job) -> io::Result<Command> {
+    pub fn has_broker(&self) -> bool {
+        matches!(self, Confinement::Confined(confined) if confined.has_broker)
+    }
+
+    pub fn command(&self, shell: &Path, env: &[(OsString, OsString)], job: &mut Job) -> io::Result<Command> {
         let mut command = spawn::command(shell, env);
-        match self {
-            Confinement::Namespaces { outside, view } if !job.pins.is_empty() || !job.stale.is_empty() => {
+        let Confinement::Confined(Confined { mounts, host, files, .. }) = self else { return Ok(command) };
+        lock(files).start_command(job.write_rules.take());
+        match mounts {
+            Some((view, mounter)) if !job.pins.is_empty() || !job.stale.is_empty() => {
                 let (view, pins, stale) = (Arc::clone(view), job.pins.clone(), job.stale.clone());
-                outside.run(move || lock(&view).refresh(&stale, &pins))?;
+                mounter.run(move || lock(&view).refresh(&stale, &pins))?;
             }
-            Confinement::Landlock { writable } => {
-                lock(writable).clone_from(&job.rules.writable);
-                files::confine(&mut command, &job.rules)?;
+            Some(_) => {}
+            None => {
+                let rules = std::mem::take(&mut job.rules);
+                let ruleset = host.run(move || landlock::build(&rules).map_err(io::Error::other))?;
+                landlock::restrict_to(&mut command, ruleset);
             }
-            _ => {}
         }
         Ok(command)
     }
+
+    /// Brings the journal up to date, and gives what the broker has refused since the last time.
+    pub fn findings(&self, has_jobs: bool) -> io::Result<Findings> {
+        let Confinement::Confined(Confined { host, files, .. }) = self else { return Ok(Findings::default()) };
+        if !lock(files).is_settled() {
+            let files = Arc::clone(files);
+            host.run(move || {
+                lock(&files).end_command(has_jobs);
+                Ok(())
+            })?;
+        }
+        Ok(lock(files).take_findings())
+    }
 }
 
-/// A thread that keeps the right to mount, and the host's network.
+/// A thread that runs tasks with the namespaces and rights that it started with.
 #[derive(Clone)]
-pub(super) struct Outside(mpsc::Sender<Box<dyn FnOnce() + Send>>);
+pub(super) struct Worker(mpsc::Sender<Box<dyn FnOnce() + Send>>);
 
-impl Outside {
-    fn start() -> Outside {
+impl Worker {
+    fn start() -> Worker {
         let (tasks, queue) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
         thread::spawn(move || queue.into_iter().for_each(|task| task()));
-        Outside(tasks)
+        Worker(tasks)
+    }
+
+    /// Should the thread be gone, the task is dropped.
+    fn send(&self, task: impl FnOnce() + Send + 'static) {
+        drop(self.0.send(Box::new(task)));
     }
 
     fn run<T: Send + 'static>(&self, task: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
         let (answer, answered) = mpsc::channel();
-        // Should the thread be gone, the answer is dropped with the task, and that is the error below.
-        let _ = self.0.send(Box::new(move || drop(answer.send(task()))));
+        self.send(move || drop(answer.send(task())));
         answered.recv().map_err(io::Error::other)?
     }
 }

@@ -84,7 +84,7 @@ impl View {
             // What is not in the view needs no protection.
             let Ok(current) = mount_id(path) else { continue };
             if self.pinned.get(path) != Some(&(*pin, current)) {
-                let tree = if *pin == Pin::Hidden { cover(path) } else { copy_of(path, *pin == Pin::InPlace) }?;
+                let tree = if *pin == Pin::Hidden { cover(path) } else { copy_of(path, false) }?;
                 if *pin == Pin::Hidden {
                     read_only(&tree, false)?;
                 }

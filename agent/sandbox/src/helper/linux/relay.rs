@@ -13,7 +13,7 @@ use std::{fs, io, thread};
 use rustix::event::{PollFd, PollFlags, Timespec, epoll, poll};
 use rustix::net::{self, SocketAddrUnix, sockopt};
 
-use super::{Outside, checked, lock};
+use super::{Worker, checked, lock};
 use crate::helper::proxy::join;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(2);
@@ -102,7 +102,7 @@ pub(super) fn is_local(address: &SocketAddr) -> bool {
 
 /// Connects to `address` on the host, and returns where a command finds that connection. It is another port, so
 /// that a server inside can still bind the one that was asked for.
-pub(super) fn to_host(outside: &Outside, address: SocketAddr) -> io::Result<SocketAddr> {
+pub(super) fn to_host(outside: &Worker, address: SocketAddr) -> io::Result<SocketAddr> {
     let host = outside.run(move || TcpStream::connect_timeout(&address, CONNECT_WITHIN))?;
     let stand_in = TcpListener::bind((address.ip(), 0))?;
     sockopt::set_socket_timeout(&stand_in, sockopt::Timeout::Recv, Some(CONNECT_WITHIN))?;
@@ -117,7 +117,7 @@ pub(super) fn to_host(outside: &Outside, address: SocketAddr) -> io::Result<Sock
 }
 
 /// Offers a command's server on the host's loopback, from before its `listen` returns until it closes.
-pub(super) fn from_host(outside: &Outside, listeners: &Arc<Listeners>, bound: SocketAddr) {
+pub(super) fn from_host(outside: &Worker, listeners: &Arc<Listeners>, bound: SocketAddr) {
     let ips: Vec<IpAddr> = match bound.ip().to_canonical() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => vec![Ipv4Addr::LOCALHOST.into()],
         IpAddr::V6(Ipv6Addr::UNSPECIFIED) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],

@@ -6,7 +6,8 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter};
 use rustix::process::{PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pidfd_open};
 
-use super::checked;
+use super::{broker, checked};
+use crate::wire::Setup;
 use crate::{Backend, Network};
 
 #[cfg(target_arch = "x86_64")]
@@ -17,16 +18,8 @@ const ARCHITECTURE: u32 = 0xC000_00B7;
 const FOREIGN_CALLS: u32 = 0x4000_0000;
 const SOCKET_KIND: u32 = 0xF;
 
-pub(super) const FCHMODAT2: c_long = 452;
 const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
-const CHMODS: &[c_long] = &[
-    #[cfg(target_arch = "x86_64")]
-    libc::SYS_chmod,
-    libc::SYS_fchmod,
-    libc::SYS_fchmodat,
-    FCHMODAT2,
-];
 
 /// The low half of an argument, masked, has a value.
 #[derive(Clone, Copy)]
@@ -91,26 +84,35 @@ impl Filter {
 }
 
 /// Filters the calling thread and all that it starts. Returns what the broker listens to, if there can be one.
-pub(super) fn install(backend: Backend, network: Network) -> io::Result<Option<OwnedFd>> {
+pub(super) fn install(setup: &Setup) -> io::Result<Option<OwnedFd>> {
     // Containers often forbid borrowing a descriptor, and a sandbox around this one may have the only listener.
     let borrows =
         pidfd_open(getpid(), PidfdFlags::empty()).and_then(|own| pidfd_getfd(own, 0, PidfdGetfdFlags::empty())).is_ok();
     let listener = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
     for flags in [listener | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, listener] {
-        if let Ok(descriptor) = filter(backend, network, true, borrows).apply(flags) {
+        if let Ok(descriptor) = filter(setup, if borrows { Broker::Whole } else { Broker::WithoutSockets }).apply(flags)
+        {
             // SAFETY: with this flag the result is a new descriptor.
             return Ok(Some(unsafe { OwnedFd::from_raw_fd(descriptor as i32) }));
         }
     }
-    filter(backend, network, false, false).apply(0).map(|_| None)
+    filter(setup, Broker::None).apply(0).map(|_| None)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Broker {
+    Whole,
+    WithoutSockets,
+    None,
 }
 
 /// What the broker cannot judge is refused.
-fn filter(backend: Backend, network: Network, brokers_modes: bool, brokers_sockets: bool) -> Filter {
+fn filter(setup: &Setup, broker: Broker) -> Filter {
     use libc::*;
     let (allow, ask, forbid) = (SECCOMP_RET_ALLOW, SECCOMP_RET_USER_NOTIF, fail(EPERM));
-    let landlock = backend == Backend::Landlock;
-    let shares_network = landlock && network != Network::Any;
+    let landlock = setup.backend == Backend::Landlock;
+    let shares_network = landlock && setup.network != Network::Any;
+    let brokers_sockets = broker == Broker::Whole;
     let mut filter = Filter::new();
 
     // A filter cannot see what these are asked to do. Programs fall back on the older calls.
@@ -136,6 +138,13 @@ fn filter(backend: Backend, network: Network, brokers_modes: bool, brokers_socke
                 filter.rule(&[SYS_socket], &[is(0, family), kind_is(SOCK_STREAM), is(2, protocol)], allow);
             }
         }
+        // The broker makes a datagram socket that cannot send, and says why there is no other.
+        if shares_network && broker != Broker::None {
+            filter.rule(&[SYS_socket], &[is(0, family), kind_is(SOCK_DGRAM)], ask);
+        }
+        if shares_network && broker == Broker::WithoutSockets {
+            filter.rule(&[SYS_socket], &[is(0, family), kind_is(SOCK_STREAM)], ask);
+        }
     }
     filter.rule(&[SYS_socket], &[is(0, AF_NETLINK), is(2, NETLINK_ROUTE)], allow);
     filter.rule(&[SYS_socket, SYS_socketpair], &[], fail(EACCES));
@@ -144,11 +153,42 @@ fn filter(backend: Backend, network: Network, brokers_modes: bool, brokers_socke
         filter.rule(&[SYS_sendmsg], &[has(2, MSG_FASTOPEN)], forbid);
     }
 
-    // Landlock does not cover a file's mode, which an access list in an attribute also sets.
-    if landlock {
-        filter.rule(CHMODS, &[], if brokers_modes { ask } else { forbid });
-        filter.rule(&[SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SETXATTRAT], &[], fail(EOPNOTSUPP));
-        filter.rule(&[SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr, REMOVEXATTRAT], &[], fail(EOPNOTSUPP));
+    if !setup.brokers_writes {
+        return filter;
+    }
+    // An access list in an attribute would set a file's mode. Programs take this answer for a file system without any.
+    filter.rule(&[SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SETXATTRAT], &[], fail(EOPNOTSUPP));
+    filter.rule(&[SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr, REMOVEXATTRAT], &[], fail(EOPNOTSUPP));
+    if broker != Broker::None {
+        ask_about_files(&mut filter, setup, brokers_sockets);
+    } else if landlock {
+        // `touch` needs it, and a file's times are no part of its content.
+        filter.rule(&[SYS_utimensat], &[], allow);
+        broker::METADATA.iter().for_each(|calls| filter.rule(calls, &[], forbid));
     }
     filter
+}
+
+fn ask_about_files(filter: &mut Filter, setup: &Setup, brokers_sockets: bool) {
+    let ask = libc::SECCOMP_RET_USER_NOTIF;
+    for (call, flags) in broker::OPENS {
+        filter.rule(
+            &[*call],
+            &[has(*flags, libc::O_DIRECTORY), Test { argument: *flags, mask: 3, value: 0 }],
+            libc::SECCOMP_RET_ALLOW,
+        );
+        if setup.brokers_reads {
+            filter.rule(&[*call], &[], ask);
+        }
+        for flag in [libc::O_WRONLY, libc::O_RDWR, libc::O_CREAT, libc::O_TRUNC] {
+            filter.rule(&[*call], &[has(*flags, flag)], ask);
+        }
+    }
+    broker::CHANGES.iter().chain(&broker::METADATA).for_each(|calls| filter.rule(calls, &[], ask));
+    if setup.backend == Backend::Namespaces {
+        broker::TESTS.iter().for_each(|(call, mode)| filter.rule(&[*call], &[has(*mode, libc::W_OK)], ask));
+    }
+    if brokers_sockets {
+        filter.rule(&[libc::SYS_bind], &[], ask);
+    }
 }

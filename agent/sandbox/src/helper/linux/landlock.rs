@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
-use landlock::{ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr};
-use landlock::{RulesetCreated, RulesetCreatedAttr, RulesetError, Scope};
+use ::landlock::{ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr};
+use ::landlock::{RulesetCreated, RulesetCreatedAttr, RulesetError, Scope};
 use rustix::fs::{CWD, FileType, Mode, OFlags, ResolveFlags};
 
 use crate::wire::Rules;
@@ -36,11 +36,6 @@ pub(super) fn keep_signals_inside() -> io::Result<()> {
     restrict().map(drop).map_err(io::Error::other)
 }
 
-pub(super) fn confine(command: &mut Command, rules: &Rules) -> io::Result<()> {
-    restrict_to(command, build(rules).map_err(io::Error::other)?);
-    Ok(())
-}
-
 /// For a program that holds credentials. Hidden folders cannot even be listed, and of `/proc` only the machine's
 /// figures can be read, so it cannot be talked into sending its own environment anywhere.
 pub(crate) fn confined_program(
@@ -66,7 +61,7 @@ pub(crate) fn confined_program(
     Ok(command)
 }
 
-fn restrict_to(command: &mut Command, ruleset: RulesetCreated) {
+pub(super) fn restrict_to(command: &mut Command, ruleset: RulesetCreated) {
     let mut ruleset = Some(ruleset);
     let restrict = move || match ruleset.take().map(RulesetCreated::restrict_self) {
         Some(Ok(_)) => Ok(()),
@@ -76,7 +71,7 @@ fn restrict_to(command: &mut Command, ruleset: RulesetCreated) {
     unsafe { command.pre_exec(restrict) };
 }
 
-fn build(rules: &Rules) -> Result<RulesetCreated, RulesetError> {
+pub(super) fn build(rules: &Rules) -> Result<RulesetCreated, RulesetError> {
     let mut hidden = rules.hidden.clone();
     // Disks, for root, and the user's terminals.
     hidden.push("/dev".into());

@@ -1,5 +1,10 @@
 //! The parts of a repository that make Git run programs.
 
+#[cfg(target_os = "linux")]
+pub(crate) mod commits;
+#[cfg(target_os = "linux")]
+pub(crate) mod settings;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -7,38 +12,19 @@ use crate::folder;
 use crate::locate::{expand_home, resolve_in, with_link};
 use crate::protected::GIT_CONTROLS;
 
-/// Settings that `git init` and a first commit need, and that start no program.
-const HARMLESS: [(&str, &[&str]); 7] = [
-    (
-        "core",
-        &[
-            "repositoryformatversion",
-            "filemode",
-            "bare",
-            "logallrefupdates",
-            "ignorecase",
-            "precomposeunicode",
-            "symlinks",
-            "autocrlf",
-        ],
-    ),
-    ("extensions", &["objectformat", "refstorage"]),
-    ("user", &["name", "email"]),
-    ("init", &["defaultbranch"]),
-    ("commit", &["gpgsign"]),
-    ("branch", &["remote", "merge"]),
-    ("remote", &["url", "fetch"]),
-];
-
 /// The folder with the objects and refs of the repository that `root` is in, be it a linked worktree.
 pub(crate) fn common_folder(root: &Path) -> Option<PathBuf> {
-    let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
-    let own = own_folder(top)?;
+    let own = own_folder(top_of(root)?)?;
     // By its place and not by its `commondir` file, which would let a folder's contents pick what becomes writable.
     let worktrees = own.parent().filter(|parent| parent.ends_with("worktrees") && own.join("commondir").exists());
     let common = worktrees.and_then(Path::parent).unwrap_or(&own);
     let is_repository = common.join("HEAD").is_file() && common.join("objects").is_dir();
-    (common == root.join(".git") || (is_repository && !root.starts_with(common))).then(|| common.into())
+    (common == root.join(".git") || (is_repository && root != common)).then(|| common.into())
+}
+
+/// The top of the working tree that `root` is in.
+pub(crate) fn top_of(root: &Path) -> Option<&Path> {
+    root.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 /// Where the `.git` in `top` leads.
@@ -65,7 +51,7 @@ pub(crate) fn folders(common: &Path) -> Vec<PathBuf> {
 pub(crate) fn controls(git: &Path, root: &Path, home: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = GIT_CONTROLS.iter().flat_map(|name| with_link(git, name)).collect();
     paths.extend(linked_from(&git.join("hooks")));
-    for (section, key, value) in settings(&fs::read_to_string(git.join("config")).unwrap_or_default()) {
+    for (section, key, value) in entries(&fs::read_to_string(git.join("config")).unwrap_or_default()) {
         let named = expand_home(Path::new(value.trim_matches('"')), home);
         match (section.as_str(), key.as_str()) {
             // husky keeps its shims in `_`, and the scripts that they run one level up.
@@ -85,7 +71,7 @@ pub(crate) fn linked_from(parent: &Path) -> impl Iterator<Item = PathBuf> {
     links.map(|link| crate::locate::resolve(&link.path()))
 }
 
-fn settings(config: &str) -> impl Iterator<Item = (String, String, &str)> {
+fn entries(config: &str) -> impl Iterator<Item = (String, String, &str)> {
     let mut section = String::new();
     config.lines().filter_map(move |line| {
         if let Some(name) = section_of(line) {
@@ -100,22 +86,4 @@ fn settings(config: &str) -> impl Iterator<Item = (String, String, &str)> {
 fn section_of(line: &str) -> Option<String> {
     let inside = line.trim().strip_prefix('[')?.strip_suffix(']').filter(|inside| !inside.contains([']', '\\']))?;
     Some(inside.split(' ').next()?.to_ascii_lowercase())
-}
-
-/// The lines of a new repository's settings that are known to be harmless.
-pub(crate) fn harmless_part(config: &str) -> String {
-    let mut keys: &[&str] = &[];
-    let keep = |line: &&str| {
-        if let Some(section) = section_of(line) {
-            keys = HARMLESS.iter().find(|(name, _)| *name == section).map_or(&[], |(_, keys)| keys);
-            return !keys.is_empty();
-        }
-        // `::` names a remote helper, which is a program.
-        line.split_once('=').is_some_and(|(key, value)| {
-            keys.contains(&key.trim().to_ascii_lowercase().as_str())
-                && !value.contains(['\\', '"'])
-                && !value.contains("::")
-        })
-    };
-    config.lines().filter(keep).flat_map(|line| [line, "\n"]).collect()
 }
