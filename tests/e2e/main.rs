@@ -32,6 +32,7 @@ mod scope;
 mod screen;
 mod sdd;
 mod seatbelt;
+mod secret_formats;
 mod secrets;
 #[cfg(target_os = "linux")]
 mod stores;

@@ -174,6 +174,8 @@ fn another_projects_dot_env_is_refused_by_name_and_redacted_from_a_script() {
     results[0].has("sandbox.read");
     results[1].has("sandbox.read");
     results.concat().lacks("canary");
+    let scrambled = project.with("peek.sh", "rev ../*/.env").results_of("--untrusted", [shell("sh peek.sh")]);
+    scrambled[0].lacks("yranac");
 }
 
 #[test]

@@ -4,19 +4,26 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use hwcode_sandbox::Globs;
+use ignore::gitignore::Gitignore;
 
 use crate::command::listed;
-use crate::secret_files::{FileKind, is_among_fixtures};
+use crate::secret_files::{FileKind, is_among_fixtures, is_sample};
 
 /// Installed packages and build output, which are large and hold nothing of the user's.
 const NOT_SEARCHED: &str = ".git node_modules target __pycache__ site-packages .gradle .next .tox .cache";
 /// Past this many entries the deeper folders wait for the next walk, so that a command still starts soon.
 const ENTRIES_AT_ONCE: usize = 200_000;
-/// Those nearest the top. A tree can have tens of thousands, and secret files do not count towards this.
-const MOST_SETTINGS_FILES: usize = 500;
+/// Of settings files, and again of ignored ones: those nearest the top. A tree can have tens of thousands.
+const MOST_OTHER_FILES: usize = 500;
+/// Of the folders whose `.gitignore` is read, since each takes a millisecond.
+const DEEPEST_RULES: usize = 2;
+/// Deep enough for `other/apps/web/.env`.
+const NEIGHBOURS_DEPTH: usize = 2;
+const MOST_NEIGHBOURS: usize = 200;
 
 /// What tells that a file or a folder has changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,12 +60,41 @@ pub(crate) struct FileIndex {
     /// One that is gone stays listed.
     pub files: BTreeMap<PathBuf, FileKind>,
     settings_files: usize,
+    ignored_files: usize,
+    /// By the folder that holds them.
+    rules: HashMap<PathBuf, (Option<Stamp>, Arc<Gitignore>)>,
 }
 
 impl FileIndex {
     pub fn new(top: &Path, extra: Globs) -> FileIndex {
         let folders = HashMap::from([(top.to_owned(), (0, None))]);
-        FileIndex { top: top.to_owned(), extra, folders, files: BTreeMap::new(), settings_files: 0 }
+        FileIndex {
+            top: top.to_owned(),
+            extra,
+            folders,
+            files: BTreeMap::new(),
+            settings_files: 0,
+            ignored_files: 0,
+            rules: HashMap::new(),
+        }
+    }
+
+    /// The secret files of the projects that lie beside this one, as they are now.
+    pub fn secret_files_around(project: &Path) -> Vec<PathBuf> {
+        // On macOS a look into the home's own folders, such as Documents, makes the system ask the user.
+        let may_look = |parent: &&Path| parent.parent().is_some() && !parent.join("Library/Preferences").is_dir();
+        let entries = project.parent().filter(may_look).and_then(|parent| fs::read_dir(parent).ok());
+        let folders = entries.into_iter().flatten().flatten().filter(|entry| {
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            is_folder && !entry.file_name().as_encoded_bytes().starts_with(b".") && entry.path() != project
+        });
+        let files = folders.take(MOST_NEIGHBOURS).flat_map(|folder| {
+            let mut index = FileIndex::new(&folder.path(), Globs::default());
+            index.update(NEIGHBOURS_DEPTH);
+            let is_own = move |path: &PathBuf| !is_among_fixtures(&folder.path(), path);
+            index.files.into_iter().filter(move |(path, kind)| *kind == FileKind::Secret && is_own(path))
+        });
+        files.map(|(path, _)| path).collect()
     }
 
     /// How many folders and files there are to look at.
@@ -93,12 +129,13 @@ impl FileIndex {
                 }
                 continue;
             };
+            let rules = self.rules_in(&folder, depth);
             self.folders.insert(folder, (depth, stamp));
             for entry in listing.flatten() {
                 entries += 1;
                 let path = entry.path();
                 if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    self.add(path);
+                    self.add(path, &rules);
                 } else if !listed(NOT_SEARCHED, &entry.file_name().to_string_lossy())
                     && !self.folders.contains_key(&path)
                 {
@@ -108,14 +145,32 @@ impl FileIndex {
         }
     }
 
-    fn add(&mut self, path: PathBuf) {
-        let Some(kind) = self.kind_of(&path).filter(|_| !self.files.contains_key(&path)) else { return };
-        if kind == FileKind::Settings {
-            if self.settings_files == MOST_SETTINGS_FILES || is_among_fixtures(&self.top, &path) {
-                return;
+    /// The folder's own and those above it.
+    fn rules_in(&mut self, folder: &Path, depth: usize) -> Vec<Arc<Gitignore>> {
+        let file = folder.join(".gitignore");
+        if depth <= DEEPEST_RULES && file.is_file() {
+            let (stamp, rules) =
+                self.rules.entry(folder.to_owned()).or_insert_with(|| (None, Gitignore::empty().into()));
+            if Stamp::renew(stamp, &file) {
+                *rules = Gitignore::new(&file).0.into();
             }
-            self.settings_files += 1;
         }
-        self.files.insert(path, kind);
+        folder.ancestors().filter_map(|above| self.rules.get(above)).map(|(_, rules)| rules.clone()).collect()
+    }
+
+    fn add(&mut self, path: PathBuf, rules: &[Arc<Gitignore>]) {
+        let is_ignored = || rules.iter().any(|rules| rules.matched(&path, false).is_ignore()) && !is_sample(&path);
+        let Some(kind) = self.kind_of(&path).or_else(|| is_ignored().then_some(FileKind::Ignored)) else { return };
+        let count = match kind {
+            _ if self.files.contains_key(&path) => return,
+            FileKind::Settings if is_among_fixtures(&self.top, &path) => return,
+            FileKind::Settings => &mut self.settings_files,
+            FileKind::Ignored => &mut self.ignored_files,
+            FileKind::Declared | FileKind::Secret => &mut 0,
+        };
+        if *count < MOST_OTHER_FILES {
+            *count += 1;
+            self.files.insert(path, kind);
+        }
     }
 }

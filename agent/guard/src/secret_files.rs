@@ -22,8 +22,6 @@ const SAMPLES: &str = "example sample template dist pub schema";
 /// Formats for settings, besides those for data. Code counts where its name says so, as `wp-config.php` does.
 const SETTINGS_ENDINGS: &str = "xml config cnf plist xcconfig hcl";
 const SETTINGS_WORDS: &str = "config settings local env environment";
-/// Most files have none of these in their name, and need no closer look.
-const NAME_HINTS: [&str; 5] = ["key", "pass", "secret", "token", "cred"];
 const FIXTURES: &str = "test tests spec testdata fixtures __fixtures__ __tests__ examples";
 const SNIFFED_BYTES: u64 = 64 * 1024;
 
@@ -35,6 +33,8 @@ pub(crate) enum FileKind {
     Secret,
     /// It is for settings, which may have a password among them.
     Settings,
+    /// The project keeps it out of Git, which is often because of what it holds.
+    Ignored,
 }
 
 impl FileKind {
@@ -47,7 +47,7 @@ impl FileKind {
             || listed(DATA, ending)
             || listed(SETTINGS_ENDINGS, ending)
             || has_word(SETTINGS_WORDS)
-            || (NAME_HINTS.iter().any(|hint| stem.contains(hint) || ending.contains(hint)) && names_a_secret(path));
+            || (ending.is_empty() && looks_secret(stem));
         match () {
             () if could_be_secret_file(path) => Some(FileKind::Secret),
             () => (is_settings && ending != "md" && !is_sample(path)).then_some(FileKind::Settings),
@@ -55,13 +55,12 @@ impl FileKind {
     }
 }
 
-/// Such as `deploy_key` or `AuthKey_X1.p8`.
-fn names_a_secret(path: &Path) -> bool {
-    looks_secret(&path.file_stem().unwrap_or_default().to_string_lossy())
-}
-
 fn lower_case_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+    let mut name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    // A copy holds what its original does.
+    let copy = ["~", ".bak", ".backup", ".old", ".orig"].iter().find(|ending| name.ends_with(**ending));
+    name.truncate(name.len() - copy.map_or(0, |ending| ending.len()));
+    name
 }
 
 /// Such as `.env.example`, which is there to be copied.
@@ -110,7 +109,7 @@ pub(crate) enum Exposure {
     Fixture,
 }
 
-/// The secret files of a project, and those directly in the home folder.
+/// The secret files of a project, of the projects beside it, and those directly in the home folder.
 #[derive(Default)]
 pub(crate) struct SecretFiles(Mutex<Option<Searched>>);
 
@@ -128,7 +127,11 @@ impl SecretFiles {
         let searched = searched.get_or_insert_with(|| Searched {
             project: FileIndex::new(project, extra.clone()),
             home: FileIndex::new(home, Globs::default()),
-            found: BTreeMap::new(),
+            found: FileIndex::secret_files_around(project)
+                .into_iter()
+                .filter(|path| is_secret_file(path) && !path.is_symlink())
+                .map(|path| (path, Exposure::Private))
+                .collect(),
         });
         searched.project.update(usize::MAX);
         searched.home.update(0);
@@ -161,7 +164,9 @@ pub(crate) fn exposure(project: &Path, path: &Path) -> Exposure {
 }
 
 pub(crate) fn is_among_fixtures(project: &Path, path: &Path) -> bool {
-    path.strip_prefix(project).is_ok_and(|inside| inside.iter().any(|part| listed(FIXTURES, &part.to_string_lossy())))
+    let Ok(inside) = path.strip_prefix(project) else { return false };
+    // Also `.env.test` and `config.spec.ts`.
+    inside.to_string_lossy().split(['/', '.']).any(|part| listed(FIXTURES, part))
 }
 
 /// Whether the project keeps it out of Git.

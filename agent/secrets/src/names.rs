@@ -6,7 +6,9 @@ use crate::lists;
 
 /// What people make up themselves, so that any text can be one. Vendors also join these to the word before.
 const PASSWORDS: &str = "password passwd passcode phrase secret";
-const SHORT_FOR_PASSWORD: &str = "pass pwd pw psk requirepass sshpass";
+const SHORT_FOR_PASSWORD: &str = "pwd pw psk";
+/// Any other word that ends so is a password, as `PGPASS` is.
+const NOT_A_PASS: &str = "bypass compass surpass lowpass highpass bandpass multipass renderpass";
 /// What a machine makes.
 const CREDENTIALS: &str = "credential secrets kubeconfig dsn sk plaintext";
 /// Compared without the breaks between words, which vendors put in odd places.
@@ -79,6 +81,7 @@ fn by_last_noun(words: &[String], is_variable: bool) -> Option<Naming> {
         _ if ends_in(PASSWORDS, last) || lists(PASSWORDS, &joined) || is_in(SHORT_FOR_PASSWORD) => {
             Some(Naming::Password)
         }
+        _ if last.ends_with("pass") && !lists(NOT_A_PASS, last) => Some(Naming::Password),
         _ if singular.ends_with("token") || is_in(CREDENTIALS) || ends_in(COMPOUNDS, &joined) => Some(Naming::Key),
         _ if is_variable && is_in(IN_VARIABLES) => Some(Naming::Key),
         _ => is_in(HARMLESS).then_some(Naming::Harmless),

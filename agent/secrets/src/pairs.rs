@@ -39,7 +39,8 @@ fn after_separator(line: &str, name: Range<usize>) -> Option<usize> {
     let rest = after.trim_start_matches(['"', '\'', ']']).trim_start();
     let value = match rest.chars().next()? {
         '=' => rest[1..].strip_prefix('>').unwrap_or(&rest[1..]),
-        ':' if !rest.starts_with("://") => &rest[1..],
+        ':' | '?' if rest[1..].starts_with('=') => &rest[2..],
+        ':' if !rest.starts_with("://") && !continues_a_name(after) => &rest[1..],
         '>' if line[..name.start].ends_with('<') => &rest[1..],
         // As in PHP's `define('NAME', 'value')`.
         ',' if after.starts_with(['"', '\''])
@@ -51,6 +52,11 @@ fn after_separator(line: &str, name: Range<usize>) -> Option<usize> {
         _ => return None,
     };
     Some(line.len() - value.trim_start().len())
+}
+
+/// As in .NET's `"Smtp:Password": …`.
+fn continues_a_name(after: &str) -> bool {
+    after.starts_with(':') && after[1..].trim_start_matches(char::is_alphanumeric).starts_with("\":")
 }
 
 /// The first value of a line may hold spaces. A later one ends where the next pair could begin.

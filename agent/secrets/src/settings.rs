@@ -34,7 +34,7 @@ impl Secret {
 pub enum Source {
     /// A file that is there to hold secrets. Whatever looks like a key is one, with or without a name.
     SecretFile,
-    /// Settings that stay on this machine. A name must say so.
+    /// Any other file that stays on this machine. A name must say so, or the value be plainly a key.
     Private,
     /// Settings that everyone with the repository has. The value must look the part too.
     Shared,
@@ -135,6 +135,10 @@ impl Search {
 
     /// Keeps the value if it is a secret as a whole. `lead` is the text from its name up to it.
     fn judge(&mut self, name: &str, lead: &str, value: &str) -> bool {
+        // Committed code is full of quotes that close a text rather than open one.
+        if self.source == Source::Shared && is_expression(value) && !looks_random(value) {
+            return false;
+        }
         let naming = Naming::of(name);
         let has_parts = value.contains("://") || value.starts_with(['{', '[']) || is_connection_string(value);
         if value.len() > LONGEST || (has_parts && naming != Naming::Password) || is_placeholder(value) {
@@ -145,7 +149,11 @@ impl Search {
         let is_secret = match (naming, self.source) {
             (Naming::Harmless, _) => false,
             (_, Source::SecretFile | Source::Private) if is_number && ends_in("pin") => value.len() >= 4,
-            (Naming::Plain, source) => source == Source::SecretFile && looks_like_a_key(value),
+            // Bundler keeps `user:password` under the name of a host.
+            (Naming::Plain, _) if name.contains("__") && value.contains(':') => {
+                self.source != Source::Shared && is_distinctive(value)
+            }
+            (Naming::Plain, _) => self.is_key_by_its_look(value),
             (Naming::Related, Source::Shared) => value.len() >= 32 && ends_in("key") && looks_like_a_key(value),
             (Naming::Related, _) => is_strong(value) && (!value.contains('.') || looks_random(value)),
             (_, Source::Shared) => is_strong(value),
@@ -167,6 +175,16 @@ impl Search {
             self.plain_words.push((Secret { name: name.into(), value: value.into(), only_after: None }, lead.into()));
         }
         true
+    }
+
+    /// Outside a secret file, one letter case is not enough: it may be the hash of a commit.
+    fn is_key_by_its_look(&self, value: &str) -> bool {
+        let has_both_cases = || value.contains(char::is_lowercase) && value.contains(char::is_uppercase);
+        match self.source {
+            Source::SecretFile => looks_like_a_key(value),
+            Source::Private => value.len() >= 24 && has_both_cases() && !value.contains('.') && looks_like_a_key(value),
+            Source::Shared => false,
+        }
     }
 
     /// Searches a value that is no secret as a whole.
@@ -234,6 +252,12 @@ impl Search {
             if is_code || !self.judge(&name, lead, value) {
                 self.open(&name, value, depth);
             }
+            // `<property name="db.password">…</property>`
+            if let Some((content, _)) = line[from..].strip_prefix("\">").and_then(|rest| rest.split_once('<'))
+                && names_another
+            {
+                self.judge(&self.subject.clone(), &format!("{value}\">"), content);
+            }
         }
         self.loose_text(&line[from..], depth);
     }
@@ -253,10 +277,14 @@ impl Search {
             return;
         }
         self.logins(name, text);
-        if self.source == Source::SecretFile && Naming::of(name) != Naming::Harmless && !text.contains("://") {
+        if self.source != Source::Shared
+            && text.len() >= 16
+            && Naming::of(name) != Naming::Harmless
+            && !text.contains("://")
+        {
             let tokens = text.split(|c: char| c.is_whitespace() || "\"'`,;:<>()[]{}".contains(c));
-            for token in tokens.filter(|token| token.len() <= LONGEST && looks_like_a_key(token)) {
-                if !is_placeholder(token) {
+            for token in tokens {
+                if token.len() <= LONGEST && self.is_key_by_its_look(token) && !is_placeholder(token) {
                     self.keep(name, token, None);
                 }
             }
@@ -266,6 +294,14 @@ impl Search {
     /// `.netrc`, `redis.conf` and their like put only a space after the name.
     fn words_after_password(&mut self, line: &str) {
         let words: Vec<_> = line.split_whitespace().collect();
+        // PgBouncer's `"user" "password"` has no name at all.
+        if let [user, password] = words[..]
+            && let [Some(_), Some(password)] = [user, password].map(|it| it.strip_prefix('"')?.strip_suffix('"'))
+            && self.source != Source::Shared
+            && is_strong(password)
+        {
+            self.keep("password", password, None);
+        }
         let is_netrc = words.first().is_some_and(|first| ["machine", "default", "login"].contains(first));
         for pair in words.windows(2).filter(|_| is_netrc || words.len() == 2) {
             let is_bare = pair[0].bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));

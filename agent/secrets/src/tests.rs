@@ -46,6 +46,9 @@ fn a_password_is_found_in_any_format() {
         ("a.php", "define( 'DB_PASSWORD', '%' );"),
         ("a.plist", "<key>API_SECRET</key>\n<string>%</string>"),
         ("a.yml", "command: redis-server --requirepass % --port 1"),
+        ("a.json", r#""Smtp:Password": "%","#),
+        ("a.xml", r#"<property name="connection.password">%</property>"#),
+        ("a.mk", "pgpass := %"),
         ("a.csv", "User name,Password\napp,%"),
         (".netrc", "machine a login b password %"),
         (".pgpass", "db:5432:*:app:%"),
@@ -80,6 +83,10 @@ fn code_among_settings_is_no_secret() {
     let text = "const Token = model('Token', tokenSchema);\ncheck(\"SECRET_KEY\", self.SECRET_KEY)\npassword: env.DB_PASS2\n\
         RewriteRule .* - [E=HTTP_AUTHORIZATION:%{HTTP:Authorization}]";
     assert!(secrets_in_file("config.js", text, Source::Private).is_empty());
+    assert!(
+        secrets_in_file("config.js", "expect(has(`apiKey:`)).toBe(true);\napiKey: (\n  ).toBe(true);", Source::Shared)
+            .is_empty()
+    );
 }
 
 #[test]

@@ -42,8 +42,12 @@ fn is_path(value: &str) -> bool {
 
 /// Whether a machine drew it: it keeps changing between digits and the two cases, and little of it can be spoken.
 pub fn looks_random(value: &str) -> bool {
+    value.len() >= 16 && is_jumbled(value)
+}
+
+fn is_jumbled(value: &str) -> bool {
     let bytes = value.as_bytes();
-    if bytes.len() < 16 || !bytes.iter().all(u8::is_ascii_graphic) {
+    if !bytes.iter().all(u8::is_ascii_graphic) {
         return false;
     }
     let is_change = |pair: &&[u8]| {
@@ -65,7 +69,7 @@ fn can_be_spoken(word: &str) -> bool {
 pub(crate) fn is_distinctive(value: &str) -> bool {
     let is_odd = |byte: u8| !byte.is_ascii_alphabetic() && !b"-_./:".contains(&byte);
     let is_mixed = value.bytes().any(|byte| byte.is_ascii_alphabetic()) && value.bytes().any(is_odd);
-    (is_mixed && value.bytes().all(|byte| byte.is_ascii_graphic())) || looks_random(value)
+    (is_mixed && value.bytes().all(|byte| byte.is_ascii_graphic())) || (value.len() >= 12 && is_jumbled(value))
 }
 
 /// Whether it would pass a site's rules for passwords, unlike what people choose for a throwaway database.
@@ -73,7 +77,7 @@ pub(crate) fn is_strong(value: &str) -> bool {
     let is_sign = |byte: &u8| byte.is_ascii_punctuation() && !b"-_./:".contains(byte);
     let kinds = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit, is_sign];
     let present = kinds.iter().filter(|kind| value.as_bytes().iter().any(kind)).count();
-    (value.len() >= 10 && present >= 3 && is_distinctive(value)) || looks_random(value)
+    (value.len() >= 10 && present >= 3 && is_distinctive(value)) || (value.len() >= 12 && is_jumbled(value))
 }
 
 /// Random enough to be a key with no name to say so. Ids of resources, and UUIDs, are not.

@@ -17,13 +17,11 @@ const LARGEST_SETTINGS_FILE: u64 = 64 * 1024;
 const SMALL: usize = 100;
 /// A larger tree rests this many times as long as it took to look at. A real model's step takes longer than that.
 const REST: u32 = 20;
-/// Of the folder that holds the project: enough for `other/apps/web/.env`.
-const NEIGHBOURS_DEPTH: usize = 3;
 
 pub(super) struct ProjectFiles {
     pub extra: Globs,
     project: FileIndex,
-    neighbours: Option<FileIndex>,
+    neighbours: Option<Vec<PathBuf>>,
     read: HashMap<PathBuf, Option<Stamp>>,
     rests_until: Option<Instant>,
 }
@@ -67,16 +65,8 @@ impl ProjectFiles {
 
     /// Those of the projects that lie beside this one. They are looked for once.
     pub fn changes_nearby(&mut self) -> Vec<Secret> {
-        let Some(parent) = self.project.top.parent().filter(|parent| parent.parent().is_some()) else {
-            return Vec::new();
-        };
-        let neighbours = self.neighbours.get_or_insert_with(|| {
-            let mut index = FileIndex::new(parent, Globs::default());
-            index.update(NEIGHBOURS_DEPTH);
-            index
-        });
-        let files = secret_files(neighbours);
-        files.iter().flat_map(|(path, kind)| self.read_if_changed(path, *kind)).collect()
+        let files = self.neighbours.get_or_insert_with(|| FileIndex::secret_files_around(&self.project.top)).clone();
+        files.iter().flat_map(|path| self.read_if_changed(path, FileKind::Secret)).collect()
     }
 
     fn read_if_changed(&mut self, path: &Path, kind: FileKind) -> Vec<Secret> {
@@ -86,21 +76,21 @@ impl ProjectFiles {
 }
 
 fn secret_files(index: &FileIndex) -> Vec<(PathBuf, FileKind)> {
-    let files = index.files.iter().filter(|(_, kind)| **kind != FileKind::Settings);
+    let files = index.files.iter().filter(|(_, kind)| matches!(kind, FileKind::Declared | FileKind::Secret));
     files.map(|(path, kind)| (path.clone(), *kind)).collect()
 }
 
 fn secrets_in(project: &Path, path: &Path, kind: FileKind) -> Option<Vec<Secret>> {
     let name = path.file_name()?.to_string_lossy();
-    let is_settings = kind == FileKind::Settings;
+    let is_settings = matches!(kind, FileKind::Settings | FileKind::Ignored);
     let text = text_of(path, if is_settings { LARGEST_SETTINGS_FILE } else { LARGEST_SECRET_FILE })?;
     let mut found = secrets_in_file(&name, &text, if is_settings { Source::Private } else { Source::SecretFile });
     // Git is asked only about the few files that hold anything.
     match kind {
         _ if found.is_empty() => return None,
         FileKind::Declared => return Some(found),
-        FileKind::Settings if is_ignored(project, path) => {}
-        FileKind::Settings => found = secrets_in_file(&name, &text, Source::Shared),
+        _ if is_settings && (!path.starts_with(project) || is_ignored(project, path)) => {}
+        FileKind::Settings | FileKind::Ignored => found = secrets_in_file(&name, &text, Source::Shared),
         FileKind::Secret => match exposure(project, path) {
             Exposure::Private => {}
             Exposure::Committed => found.retain(Secret::is_distinctive),
