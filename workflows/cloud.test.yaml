@@ -3,13 +3,14 @@ version: 1
 setup:
   request: Make a bucket
   inputs: { provider: aws, deploy: "no" }
-  choices: { cloud_profiles: [Work], terraform_templates: [none] }
+  choices: { cloud_providers: [aws], cloud_profiles: [Work], terraform_templates: [none] }
   checks:
     terraform_template:
       - give: { path: "", provider: "", purpose: "", notes: "" }
     cloud_account:
       - &connected
         give: { account: "123456789012", identity: tester, region: eu-west-1, program: aws, title: AWS }
+    cloud_commands: [pass]
     cloud_settled: [pass]
     cloud_inspected: [pass]
   model:
@@ -31,6 +32,11 @@ tests:
       path: [template, collect, connect, inspect, plan, apply, verify, report]
       files: { deploy/bucket.json: "{}", early.txt: null, other.txt: null }
       refused: [early.txt, other.txt]
+
+  a request needs no form but the provider's:
+    inputs: { deploy: "" }
+    expect:
+      path: [template, provider, connect, inspect, plan, apply, verify, report]
 
   the person is asked until there is an objective, and credentials that work:
     request: ""

@@ -1,6 +1,12 @@
 version: 1
 name: cloud
-description: Work in a cloud account. The agent sees no key, you approve each change, and all it makes is tracked.
+description: Work in a cloud account. The agent sees no key, you approve the changes, and all it makes is tracked.
+inputs:
+  provider: { description: "aws, azure, google, huawei, alibaba or tencent", optional: true }
+  credentials: { description: "A profile's ordinal or label", optional: true }
+  deploy: { description: "Whether to deploy this project, yes or no", optional: true }
+  objective: { description: "What should be done, in place of the request", optional: true }
+reports: ["**/*.tfstate", "**/*.tfstate.backup"]
 phases:
   template:
     description: Start from a template that has worked before?
@@ -9,6 +15,15 @@ phases:
     checks:
       - terraform_template: { name: "{{ phases.template.template }}" }
     on_fail: template
+    next:
+      - { if: request and not inputs.deploy, to: provider }
+      - { to: collect }
+
+  provider:
+    description: Where should it be done?
+    ask:
+      provider: { description: Cloud provider, source: cloud_providers, default: 1 }
+    next: connect
 
   collect:
     description: What should be done, and where?
@@ -32,7 +47,7 @@ phases:
       credentials: { description: Credentials, source: cloud_profiles, default: 1 }
     checks:
       - cloud_account:
-          provider: "{{ phases.collect.provider }}"
+          provider: "{{ phases.collect.provider | default('') or phases.provider.provider | default('') }}"
           credentials: "{{ phases.connect.credentials }}"
     on_fail: connect
 
@@ -48,10 +63,15 @@ phases:
     allow: { tools: *looking }
     outputs:
       files: { type: globs, description: Files of the project that the plan adds or changes, optional: true }
+      commands: { type: list, description: "The plan's cloud commands, each as one line of a shell", optional: true }
+    checks: &listed
+      - cloud_commands: { commands: "{{ phases.plan.commands }}" }
     gate:
       ask: >-
         Carry out this plan in {{ phases.connect.title }} account {{ phases.connect.account }}
-        ({{ phases.connect.region }})? Each change will still ask.
+        ({{ phases.connect.region }})? {% if phases.plan.commands %}The listed commands then run unasked, unless one
+        deletes, changes an older resource, widens access or sends a secret.{% else %}Each change will still ask.{% endif %}
+    after: *listed
 
   apply:
     description: Make the changes.

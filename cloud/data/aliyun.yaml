@@ -5,9 +5,11 @@ grammar: operation
 provider:
   region: cn-hangzhou
   fields:
-    - { name: access_key_id, label: AccessKey ID }
-    - { name: access_key_secret, label: AccessKey secret }
-    - { name: security_token, label: STS token, optional: true }
+    - { name: access_key_id, label: AccessKey ID, env: ALIBABA_CLOUD_ACCESS_KEY_ID }
+    - { name: access_key_secret, label: AccessKey secret, env: ALIBABA_CLOUD_ACCESS_KEY_SECRET }
+    - { name: security_token, label: STS token, env: ALIBABA_CLOUD_SECURITY_TOKEN, optional: true, prompt: command, needed_after: STS. }
+    - { name: login, label: Your own login, public: true, optional: true, prompt: never }
+  region_env: ALIBABA_CLOUD_REGION ALIBABA_CLOUD_REGION_ID
   setup:
     env:
       ALIBABA_CLOUD_IGNORE_PROFILE: "TRUE"
@@ -68,10 +70,18 @@ foreign: oss cat, oss cp, oss sync, sls get-*logs*, ecs describe-invocation-resu
 transfers: oss cp, oss sync
 kubeconfig: { commands: cs describe-cluster-user-kubeconfig, query: config }
 
+widens:
+  - because: it gives someone rights or a login
+    commands: ram attach-*, ram add-*, ram create-access-key, ram *-login-profile, ram *-role
+  - because: it opens a port or a resource to others
+    commands: ecs authorize-security-group, rds modify-security-ips, oss set-acl, oss * --acl=public*, oss bucket-policy
+
 unrecorded: "* create-*route-entry, ecs run-command, rds create-account, rds create-database"
 resources:
-  - [ecs run-instances, InstanceIdSets.InstanceIdSet, "ecs DeleteInstance --InstanceId {id} --Force true"]
-  - [ecs create-instance, InstanceId, "ecs DeleteInstance --InstanceId {id} --Force true"]
-  - [vpc allocate-eip-address, AllocationId, "vpc ReleaseEipAddress --AllocationId {id}"]
-  - [cs create-cluster, cluster_id, "cs DeleteCluster --ClusterId {id}"]
-  - [oss mb, "@first", "oss rm {id} --bucket --recursive --force"]
+  - by: ecs run-instances
+    id: InstanceIdSets.InstanceIdSet
+    delete: ecs DeleteInstance --InstanceId {id} --Force true
+  - { by: ecs create-instance, id: InstanceId, delete: "ecs DeleteInstance --InstanceId {id} --Force true" }
+  - { by: vpc allocate-eip-address, id: AllocationId, delete: "vpc ReleaseEipAddress --AllocationId {id}" }
+  - { by: cs create-cluster, id: cluster_id, delete: "cs DeleteCluster --ClusterId {id}" }
+  - { by: oss mb, id: "@first", delete: "oss rm {id} --bucket --recursive --force", find: "oss stat {@first}" }

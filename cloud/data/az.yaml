@@ -6,10 +6,32 @@ abbreviates: true
 provider:
   region: eastus
   fields:
-    - { name: tenant_id, label: Tenant ID, public: true }
-    - { name: subscription_id, label: Subscription ID, public: true }
-    - { name: client_id, label: "Service principal's client ID", public: true }
-    - { name: client_secret, label: Client secret }
+    - { name: tenant_id, label: Tenant ID, public: true, aliases: tenant, env: AZURE_TENANT_ID ARM_TENANT_ID }
+    - name: subscription_id
+      label: Subscription ID
+      public: true
+      optional: true
+      aliases: subscription
+      env: AZURE_SUBSCRIPTION_ID ARM_SUBSCRIPTION_ID
+    - { name: client_id, label: "Service principal's client ID", public: true, aliases: app_id, env: AZURE_CLIENT_ID ARM_CLIENT_ID }
+    - { name: client_secret, label: Client secret, aliases: password, env: AZURE_CLIENT_SECRET ARM_CLIENT_SECRET }
+    - { name: cloud_name, public: true, optional: true, prompt: never }
+    - { name: login, label: Your own login, public: true, optional: true, prompt: never }
+  ignored: display_name name *_url *_resource_id
+  region_env: AZURE_DEFAULTS_LOCATION
+  own_login:
+    found_by: .azure/azureProfile.json AZURE_CONFIG_DIR
+    path_env: AZURE_CONFIG_DIR AZURE_EXTENSION_DIR
+    steps:
+      - argv: [account, get-access-token, --output=json, "--subscription={subscription_id}"]
+        gives: { access_token: accessToken, subscription_id: subscription, tenant_id: tenant }
+      - argv: [account, show, --output=json, "--subscription={subscription_id}"]
+        gives: { cloud_name: environmentName }
+    copies:
+      env: AZURE_CONFIG_DIR
+      folder: .azure
+      files: azureProfile.json msal_token_cache.json service_principal_entries.json clouds.config
+    renew: "`az login`"
   setup:
     env:
       AZURE_CONFIG_DIR: "{home}/.azure"
@@ -21,8 +43,14 @@ provider:
       AZURE_CORE_DISABLE_CONFIRM_PROMPT: "true"
       AZURE_EXTENSION_USE_DYNAMIC_INSTALL: "no"
       AZURE_BICEP_USE_BINARY_FROM_PATH: "true"
-    files:
-      .azure/client-secret: "{client_secret}"
+      AZURE_CLOUD_NAME: "{cloud_name}"
+  with_field:
+    client_secret:
+      files: { .azure/client-secret: "{client_secret}" }
+  endpoint_misses: >-
+    ad *, storage blob *, storage container *, storage fs *, storage file *, storage queue *, storage table *,
+    storage share *, storage entity *, storage message *, storage copy, keyvault secret *, keyvault key *,
+    keyvault certificate *, acr login, acr repository *, appconfig kv *, monitor *query, rest* ~*://*
   with_endpoint:
     env: { AZURE_CLOUD_NAME: Custom, AZURE_CORE_INSTANCE_DISCOVERY: "false" }
     files:
@@ -42,8 +70,25 @@ provider:
       - [login, --service-principal, --username, "{client_id}", --password, "@{home}/.azure/client-secret", --tenant, "{tenant_id}"]
       - [account, set, --subscription, "{subscription_id}"]
     leaves: [.azure/azureProfile.json, .azure/service_principal_entries.json, .azure/msal_token_cache.json, .azure/commandIndex.json, .azure/versionCheck.json]
-  validate: { argv: [account, show], account: id, identity: user.name }
+  validate: { argv: [account, show], account: id, identity: user.name, pins: subscription_id }
+  runner_identity: { argv: [account, show, --output=json], account: id, identity: user.name }
+  terraform_identity: |
+    terraform {
+      required_providers {
+        azurerm = { source = "registry.terraform.io/hashicorp/azurerm", version = "4.0.0" }
+      }
+    }
+    provider "azurerm" {
+      features {}
+      resource_provider_registrations = "none"
+    }
+    data "azurerm_client_config" "own" {}
+    output "account" { value = data.azurerm_client_config.own.subscription_id }
+    output "identity" { value = data.azurerm_client_config.own.client_id }
 
+location_flags: --location -l
+account_flags: --subscription
+located_by: --resource-group -g
 allowed_flags: --file --blob --queue --table --connection
 refused_flags:
   sets an endpoint: --blob-endpoint --file-endpoint --queue-endpoint --table-endpoint
@@ -96,11 +141,26 @@ rules:
 foreign: "* download*, * logs, * log show, * logs show, monitor *query, storage message *, storage entity *, * get-boot-log"
 downloads: "* download*"
 
+lookup_verbs: show
+subject_flags: --server --plan
+widens:
+  - because: it gives someone a role or a login
+    commands: role assignment create, role definition *, ad sp create*, ad * credential *, ad group member add, keyvault set-policy
+  - because: it opens a port or a resource to others
+    commands: >-
+      vm open-port, network nsg rule *, * firewall-rule *, * --public-access, * --allow-blob-public-access=true,
+      * --public-network-access=enabled, * set-permission, * network-rule add
+
 unrecorded: storage container create, storage blob *, keyvault key create, acr import, vm open-port, webapp deploy, functionapp deploy
 resources:
-  - [group create, name, "group delete --name {id} --yes"]
-  - [ad sp create-for-rbac, appId, "ad app delete --id {id}"]
-  - [role assignment create, id, "role assignment delete --ids {id}"]
-  - [deployment * create, "properties.outputResources[].id", "resource delete --ids {id}"]
-  - ["* create", "[id || (*.id | [0])][?starts_with(to_string(@), '/subscriptions/')]", "resource delete --ids {id}"]
-  - ["* up", id, "resource delete --ids {id}"]
+  - { by: group create, id: name, delete: "group delete --name {id} --yes" }
+  - { by: ad sp create-for-rbac, id: appId, delete: "ad app delete --id {id}", may_adopt: true }
+  - { by: role assignment create, id: id, delete: "role assignment delete --ids {id}", may_adopt: true }
+  - by: deployment * create
+    id: properties.outputResources[].id
+    delete: resource delete --ids {id}
+    may_adopt: true
+  - by: "* create"
+    id: "[id || (*.id | [0])][?starts_with(to_string(@), '/subscriptions/')]"
+    delete: resource delete --ids {id}
+  - { by: "* up", id: id, delete: "resource delete --ids {id}" }

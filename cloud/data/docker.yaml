@@ -10,7 +10,7 @@ refused_flags:
   chooses other credentials: --config
   turns on debugging: --debug -D --log-level
   reaches this machine's files through the daemon: -v --volume* --mount --privileged --device* --cap-add --pid --security-opt --allow --ssh --use-api-socket
-files: { read_flags: -f -i --input, written_flags: -o --output --iidfile --metadata-file }
+files: { read_flags: -f -i --input, written_flags: -o --output --iidfile --metadata-file, ignore_file: .dockerignore }
 carrier_hint: use --password HANDLE with `docker login`
 
 rules:

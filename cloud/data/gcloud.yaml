@@ -6,11 +6,28 @@ provider:
   region: us-central1
   fields:
     - { name: key, label: "Path of the service account's JSON key", key_file: true }
-    - { name: project_id, label: "Project ID, if not the key's own", public: true, optional: true }
+    - name: project_id
+      label: Project ID, if not the key's own
+      public: true
+      optional: true
+      prompt: command
+      env: CLOUDSDK_CORE_PROJECT GOOGLE_CLOUD_PROJECT GOOGLE_PROJECT
+    - { name: client_email, public: true, optional: true, prompt: never }
+    - { name: login, label: Your own login, public: true, optional: true, prompt: never }
+  region_env: GOOGLE_REGION CLOUDSDK_COMPUTE_REGION
+  own_login:
+    found_by: .config/gcloud/application_default_credentials.json GOOGLE_APPLICATION_CREDENTIALS
+    path_env: CLOUDSDK_CONFIG CLOUDSDK_PYTHON
+    steps:
+      - { argv: [auth, application-default, print-access-token], gives: { access_token: "@" } }
+      - { argv: [config, get, project], gives: { project_id: "@" }, optional: true }
+      - { argv: [config, get, compute/region], gives: { region: "@" }, optional: true }
+    renew: "`gcloud auth application-default login`"
+  short_lived: { argv: [auth, print-access-token], gives: { access_token: "@" } }
+  expiring: access_token
   setup:
     env:
       CLOUDSDK_CONFIG: "{home}/.config/gcloud"
-      CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE: "{home}/google-key.json"
       CLOUDSDK_CORE_PROJECT: "{project_id}"
       CLOUDSDK_COMPUTE_REGION: "{region}"
       CLOUDSDK_RUN_REGION: "{region}"
@@ -20,8 +37,16 @@ provider:
       CLOUDSDK_CORE_CHECK_GCE_METADATA: "false"
       CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK: "true"
       CLOUDSDK_SURVEY_DISABLE_PROMPTS: "true"
-    files:
-      google-key.json: "{key}"
+  with_field:
+    key:
+      env:
+        CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE: "{home}/google-key.json"
+        GOOGLE_APPLICATION_CREDENTIALS: "{home}/google-key.json"
+      files: { google-key.json: "{key}" }
+    access_token:
+      env: { CLOUDSDK_AUTH_ACCESS_TOKEN_FILE: "{home}/google-token", GOOGLE_OAUTH_ACCESS_TOKEN: "{access_token}" }
+      files: { google-token: "{access_token}" }
+  endpoint_serves: projects *, compute *, storage *, container clusters *, iam *, pubsub *, run *, secrets *, sql *, auth *, version
   # gcloud has no one setting for all of its APIs.
   with_endpoint:
     env:
@@ -36,10 +61,24 @@ provider:
       CLOUDSDK_API_ENDPOINT_OVERRIDES_SECRETMANAGER: "{endpoint}/"
       CLOUDSDK_API_ENDPOINT_OVERRIDES_SQL: "{endpoint}/"
   sdk_env:
-    GOOGLE_APPLICATION_CREDENTIALS: "{home}/google-key.json"
     GOOGLE_PROJECT: "{project_id}"
     GOOGLE_REGION: "{region}"
-  validate: { argv: [projects, describe, "{project_id}", --format=json], account: projectId, identity: "'{client_email}'" }
+  validate:
+    argv: [projects, describe, "{project_id}", --format=json]
+    account: projectId
+    identity: "'{client_email}' || 'your default credentials'"
+    pins: project_id
+  runner_identity: { argv: [config, list, --format=json], account: core.project, identity: core.account }
+  terraform_identity: |
+    terraform {
+      required_providers {
+        google = { source = "registry.terraform.io/hashicorp/google", version = "6.0.0" }
+      }
+    }
+    data "google_client_config" "own" {}
+    data "google_client_openid_userinfo" "own" {}
+    output "account" { value = data.google_client_config.own.project }
+    output "identity" { value = data.google_client_openid_userinfo.own.email }
 
 leading: --project --format
 switches: --quiet -q --async --recursive -r
@@ -50,6 +89,8 @@ groups: >-
   resize-requests restore-channels restore-plan-bindings restore-plans scan-configs scan-runs snapshot-groups
   snapshot-settings ssh-keys tag-templates
 region_flags: --region
+location_flags: --zone --location
+account_flags: --project
 refused_flags:
   chooses other credentials: --account --configuration --access-token-file --impersonate-service-account --credential-file-override --authorization-token-file --authority-selector
   turns on debugging: --log-http --verbosity --trace-*
@@ -117,11 +158,30 @@ foreign: "storage cat, storage cp, storage rsync, * read, * get-serial-port-outp
 transfers: storage cp, storage rsync, storage mv
 located_by: --project --zone --region --location --global --instance --cluster --router --keyring
 
+lookup_verbs: describe
+widens:
+  - because: it gives someone a role or a key
+    commands: "* add-iam-policy-binding, * set-iam-policy, iam service-accounts keys *, storage hmac create"
+  - because: it opens a port or a resource to others
+    commands: >-
+      compute firewall-rules *, * --allow-unauthenticated, * --authorized-networks, * --predefined-acl=public*,
+      * --add-acl-grant, * --no-public-access-prevention
+
 unrecorded: "* keys create, app create, app deploy, * import"
 resources:
-  - [run deploy, "@first", "run services delete {id} --region? --project?"]
-  - [run jobs deploy, "@first", "run jobs delete {id} --region? --project?"]
-  - [functions deploy, "@first", "functions delete {id} --region? --project?"]
-  - [iam service-accounts create, email, "iam service-accounts delete {id} --project?"]
-  - [compute health-checks create, "[].name", "compute health-checks delete {id} --region? --project?"]
-  - [container clusters create-auto, "@first", "container clusters delete {id} --region? --location? --project?"]
+  - by: run deploy
+    id: "@first"
+    delete: run services delete {id} --region? --project?
+    find: run services describe {@first} --region? --project?
+  - { by: run jobs deploy, id: "@first", delete: "run jobs delete {id} --region? --project?" }
+  - { by: functions deploy, id: "@first", delete: "functions delete {id} --region? --project?" }
+  - by: iam service-accounts create
+    id: email
+    delete: iam service-accounts delete {id} --project?
+    find: iam service-accounts describe {id} --project?
+  - by: compute health-checks create
+    id: "[].name"
+    delete: compute health-checks delete {id} --region? --project?
+  - by: container clusters create-auto
+    id: "@first"
+    delete: container clusters delete {id} --region? --location? --project?

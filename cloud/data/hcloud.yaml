@@ -5,10 +5,12 @@ grammar: operation
 provider:
   region: cn-north-4
   fields:
-    - { name: access_key, label: Access key (AK) }
-    - { name: secret_key, label: Secret key (SK) }
-    - { name: security_token, label: Security token, optional: true }
-    - { name: project_id, label: Project ID, public: true, optional: true }
+    - { name: access_key, label: Access key (AK), env: HW_ACCESS_KEY HUAWEICLOUD_SDK_AK }
+    - { name: secret_key, label: Secret key (SK), env: HW_SECRET_KEY HUAWEICLOUD_SDK_SK }
+    - { name: security_token, label: Security token, env: HW_SECURITY_TOKEN, optional: true, prompt: command }
+    - { name: project_id, label: Project ID, env: HW_PROJECT_ID, public: true, optional: true, prompt: command }
+    - { name: login, label: Your own login, public: true, optional: true, prompt: never }
+  region_env: HW_REGION_NAME
   setup:
     # `hcloud configure set` would take the keys as arguments, where any process could see them.
     files:
@@ -59,14 +61,20 @@ rules:
 foreign: "* list-*logs*, * show-*logs*, * list-*messages"
 kubeconfig: { commands: cce create-kubernetes-cluster-cert, query: "@" }
 
+widens:
+  - because: it gives someone rights or a login
+    commands: iam *
+  - because: it opens a port or a resource to others
+    commands: vpc *-security-group-rule*
+
 unrecorded: "* *-tag, * *-tags"
 resources:
-  - [vpc create-vpc, vpc.id, "VPC DeleteVpc --vpc_id={id}"]
-  - [vpc create-subnet, subnet.id, "VPC DeleteSubnet --subnet_id={id} --vpc_id=--subnet.vpc_id?"]
-  - [vpc create-security-group, security_group.id, "VPC DeleteSecurityGroup --security_group_id={id}"]
-  - [eip create-publicip, publicip.id, "EIP DeletePublicip --publicip_id={id}"]
-  - [ecs create-*servers, serverIds, "ECS DeleteServers --servers.1.id={id} --delete_volume=true"]
-  - [evs create-volume, volume_ids, "EVS DeleteVolume --volume_id={id}"]
-  - [rds create-instance, instance.id, "RDS DeleteInstance --instance_id={id}"]
-  - [elb create-load*balancer, loadbalancer.id, "ELB DeleteLoadBalancer --loadbalancer_id={id}"]
-  - [cce create-cluster, metadata.uid, "CCE DeleteCluster --cluster_id={id}"]
+  - { by: vpc create-vpc, id: vpc.id, delete: "VPC DeleteVpc --vpc_id={id}" }
+  - { by: vpc create-subnet, id: subnet.id, delete: "VPC DeleteSubnet --subnet_id={id} --vpc_id=--subnet.vpc_id?" }
+  - { by: vpc create-security-group, id: security_group.id, delete: "VPC DeleteSecurityGroup --security_group_id={id}" }
+  - { by: eip create-publicip, id: publicip.id, delete: "EIP DeletePublicip --publicip_id={id}" }
+  - { by: ecs create-*servers, id: serverIds, delete: "ECS DeleteServers --servers.1.id={id} --delete_volume=true" }
+  - { by: evs create-volume, id: volume_ids, delete: "EVS DeleteVolume --volume_id={id}" }
+  - { by: rds create-instance, id: instance.id, delete: "RDS DeleteInstance --instance_id={id}" }
+  - { by: elb create-load*balancer, id: loadbalancer.id, delete: "ELB DeleteLoadBalancer --loadbalancer_id={id}" }
+  - { by: cce create-cluster, id: metadata.uid, delete: "CCE DeleteCluster --cluster_id={id}" }

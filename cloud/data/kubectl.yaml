@@ -41,3 +41,10 @@ rules:
     commands: "*"
 
 foreign: logs*, exec*
+
+located_by: --namespace -n --context -f --filename -k --kustomize -R --recursive
+widens:
+  - because: it gives someone a role
+    commands: create *rolebinding*
+  - because: it opens a service to the network
+    commands: expose* --type, create service loadbalancer*, create service nodeport*, create ingress*

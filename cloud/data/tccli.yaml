@@ -6,9 +6,11 @@ abbreviates: true
 provider:
   region: ap-guangzhou
   fields:
-    - { name: secret_id, label: SecretId }
-    - { name: secret_key, label: SecretKey }
-    - { name: token, label: Session token, optional: true }
+    - { name: secret_id, label: SecretId, env: TENCENTCLOUD_SECRET_ID }
+    - { name: secret_key, label: SecretKey, env: TENCENTCLOUD_SECRET_KEY }
+    - { name: token, label: Session token, env: TENCENTCLOUD_TOKEN TENCENTCLOUD_SECURITY_TOKEN, optional: true, prompt: command }
+    - { name: login, label: Your own login, public: true, optional: true, prompt: never }
+  region_env: TENCENTCLOUD_REGION
   setup:
     env:
       TENCENTCLOUD_SECRET_ID: "{secret_id}"
@@ -51,12 +53,24 @@ foreign: cls search-log, cls describe-log-context, cos cat, cos download, * get-
 downloads: cos download, cos sync-download
 kubeconfig: { commands: tke describe-cluster-kubeconfig, query: Kubeconfig }
 
+widens:
+  - because: it gives someone rights or a login
+    commands: cam *
+  - because: it opens a port or a resource to others
+    commands: vpc *-security-group*-policies, cos *acl*, cos *policy*
+
 unrecorded: "* create-*policies, * create-routes, tag *, tat run-command, cdb create-accounts, cdb create-database"
 resources:
-  - [cvm run-instances, InstanceIdSet, "cvm TerminateInstances --InstanceIds '[\"{id}\"]'"]
-  - [cbs create-disks, DiskIdSet, "cbs TerminateDisks --DiskIds '[\"{id}\"]'"]
-  - [vpc allocate-addresses, AddressSet, "vpc ReleaseAddresses --AddressIds '[\"{id}\"]'"]
-  - [clb create-load-balancer, LoadBalancerIds, "clb DeleteLoadBalancer --LoadBalancerIds '[\"{id}\"]'"]
-  - [cdb create-db-instance*, InstanceIds, "cdb IsolateDBInstance --InstanceId {id}"]
-  - [postgres create-instances, DBInstanceIdSet, "postgres IsolateDBInstances --DBInstanceIdSet '[\"{id}\"]'"]
-  - [tke create-cluster, ClusterId, "tke DeleteCluster --ClusterId {id} --InstanceDeleteMode terminate"]
+  - { by: cvm run-instances, id: InstanceIdSet, delete: "cvm TerminateInstances --InstanceIds '[\"{id}\"]'" }
+  - { by: cbs create-disks, id: DiskIdSet, delete: "cbs TerminateDisks --DiskIds '[\"{id}\"]'" }
+  - { by: vpc allocate-addresses, id: AddressSet, delete: "vpc ReleaseAddresses --AddressIds '[\"{id}\"]'" }
+  - by: clb create-load-balancer
+    id: LoadBalancerIds
+    delete: clb DeleteLoadBalancer --LoadBalancerIds '["{id}"]'
+  - { by: cdb create-db-instance*, id: InstanceIds, delete: "cdb IsolateDBInstance --InstanceId {id}" }
+  - by: postgres create-instances
+    id: DBInstanceIdSet
+    delete: postgres IsolateDBInstances --DBInstanceIdSet '["{id}"]'
+  - by: tke create-cluster
+    id: ClusterId
+    delete: tke DeleteCluster --ClusterId {id} --InstanceDeleteMode terminate

@@ -1,12 +1,13 @@
-//! Deletes what a run left behind, newest first, with one question for each resource.
+//! Deletes what a run made and left behind, newest first, with one question for each resource.
 
 use std::sync::Arc;
 
 use hwcode_core::{Agent, Answer, BoxFuture, Command, Driver, Fault, Link, Question, Stop, excerpt};
 use hwcode_sandbox::Scope;
 
-use crate::call::Call;
-use crate::{Cloud, Record, Resource, shown};
+use crate::call::{Call, ITEMS_FILE};
+use crate::catalog::wildcard;
+use crate::{Cloud, Lookup, Record, Resource, shown};
 
 /// Drives a run's session in place of its workflow, so that each deletion lands in that run's ledger.
 ///
@@ -21,7 +22,7 @@ pub struct Cleanup {
 impl Cleanup {
     /// `resources` are in the order in which they were made.
     pub fn new(cloud: Arc<Cloud>, mut resources: Vec<Resource>) -> Self {
-        resources.retain(|resource| !resource.delete.is_empty());
+        resources.retain(|resource| resource.is_made() && !resource.delete.is_empty());
         Self { cloud, waiting: resources }
     }
 
@@ -33,7 +34,11 @@ impl Cleanup {
                 Ok(call) => call,
                 Err(why) => return Ok(Some(why)),
             };
-            let performed = call.perform(&self.cloud, link, &Scope::nothing("the cleanup")).await?;
+            let scope = Scope::nothing("the cleanup");
+            let mut performed = call.perform(&self.cloud, link, &scope, Default::default()).await?;
+            if !performed.succeeded && is_active()? && self.empty(link, resource, &call).await? {
+                performed = call.perform(&self.cloud, link, &scope, Default::default()).await?;
+            }
             if !performed.succeeded && is_active()? {
                 let said = [vec![performed.output], performed.notes].concat().join("\n");
                 return Ok(Some(excerpt(said.trim(), 1_000)));
@@ -43,6 +48,32 @@ impl Cleanup {
             link.record_durably(&Record::Tracked { created: Vec::new(), removed: vec![resource.clone()] })?;
         }
         Ok(None)
+    }
+
+    /// Removes what keeps a resource from being deleted, such as a bucket's old versions. True if there was any.
+    async fn empty(&self, link: &Link, resource: &Resource, deletion: &Call) -> Result<bool, Fault> {
+        let command = &deletion.command;
+        let ledger = self.cloud.ledger(link)?;
+        let connection = deletion.connection(&ledger)?;
+        let Some(contents) = command.cli.contents.iter().find(|it| wildcard(&it.kind, &resource.kind)) else {
+            return Ok(false);
+        };
+        let filled = |template: &str| {
+            let lookup = Lookup::for_command(template, command, connection, Some(&resource.id))?;
+            Some((deletion.with_argv(&lookup.argv, link).ok()?, lookup))
+        };
+        let removal = filled(&contents.delete.replace("{items}", ITEMS_FILE));
+        let Some(((list, lookup), (remove, _))) = filled(&contents.list).zip(removal) else { return Ok(false) };
+        let mut removed = None;
+        loop {
+            let items = lookup.result_in(&list.run_unmasked(&self.cloud, link, None).await?).unwrap_or_default();
+            // The same again means that they cannot be deleted, as under a retention lock.
+            if items.is_none() || items == removed {
+                return Ok(removed.is_some());
+            }
+            remove.run_unmasked(&self.cloud, link, items.as_ref()).await?;
+            removed = items;
+        }
     }
 
     async fn advance(&mut self, agent: &mut Agent, command: Command) -> Result<Stop, Fault> {
@@ -82,7 +113,7 @@ impl Driver for Cleanup {
 /// Brings a run's warning and artifacts up to date, after its ledger changed outside the run.
 pub fn note_what_is_left(cloud: &Cloud, link: &Link) -> Result<(), Fault> {
     let ledger = cloud.ledger(link)?;
-    if ledger.connections.is_empty() && ledger.changes.is_empty() {
+    if ledger.is_unused() {
         return Ok(());
     }
     link.record(&hwcode_engine::Event::Warned { warnings: ledger.warnings(&link.header().id) })?;

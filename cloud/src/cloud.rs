@@ -5,13 +5,16 @@ use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use hwcode_core::{Fault, Link};
 use hwcode_sandbox::Place;
 use hwcode_vault::{Profile, Zeroizing};
 
 use crate::account::Environment;
-use crate::{Account, CloudSettings, Keeper, Ledger, Provider, Room, Secrets, vault_fault};
+use crate::ledger::other_runs;
+use crate::tool::Answered;
+use crate::{Account, CloudSettings, Keeper, Ledger, Provider, Room, Secrets, is_reference};
 
 /// What the cloud needs to know about the process that it serves.
 #[derive(Clone, Default)]
@@ -31,80 +34,89 @@ pub struct Cloud {
     pub settings: CloudSettings,
     pub host: Host,
     pub keeper: Arc<Keeper>,
-    /// The last run's id and fold, so that a call reads only the lines that are new.
-    folded: Mutex<(String, Arc<Ledger>)>,
+    /// The last run's, so that a call reads only the lines that are new.
+    folded: Mutex<Arc<Ledger>>,
     /// By profile.
     logins: Mutex<HashMap<String, LoginFiles>>,
+    /// The keys that a reference or a role gave last, and when.
+    opened: Mutex<Option<(Instant, Account)>>,
+    answered: Mutex<Option<Answered>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Cloud {
     /// This touches no file and reads no description.
     pub fn new(settings: CloudSettings, host: Host, keeper: Arc<Keeper>) -> Self {
-        Self { settings, host, keeper, folded: Mutex::default(), logins: Mutex::default() }
+        Self {
+            settings,
+            host,
+            keeper,
+            folded: Mutex::default(),
+            logins: Mutex::default(),
+            opened: Mutex::default(),
+            answered: Mutex::default(),
+        }
     }
 
+    /// The run's ledger, with what the project's other runs have done.
     pub fn ledger(&self, link: &Link) -> Result<Arc<Ledger>, Fault> {
-        let (run, ledger) = &mut *self.folded.lock().unwrap_or_else(PoisonError::into_inner);
-        if *run != link.header().id {
-            (*run, *ledger) = (link.header().id.clone(), Arc::default());
+        if !self.ledger_alone(link)?.is_merged {
+            Arc::make_mut(&mut lock(&self.folded)).merge(&other_runs(link.log_path()));
+        }
+        self.ledger_alone(link)
+    }
+
+    /// It reads no other log, so it is for what every run goes through, whether or not it uses the cloud.
+    pub(crate) fn ledger_alone(&self, link: &Link) -> Result<Arc<Ledger>, Fault> {
+        let ledger = &mut *lock(&self.folded);
+        if ledger.run != link.header().id {
+            *ledger = Arc::new(Ledger::new(&link.header().id));
         }
         link.entries_after(ledger.seq).iter().try_for_each(|entry| Arc::make_mut(ledger).apply(entry))?;
         Ok(ledger.clone())
     }
 
     pub(crate) fn logins(&self) -> MutexGuard<'_, HashMap<String, LoginFiles>> {
-        self.logins.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.logins)
     }
 
-    /// A provider's profiles. With no vault there are none, and nobody is asked for a password.
-    pub async fn profiles(&self, link: &Link, provider: &Provider) -> Result<Vec<Profile>, Fault> {
-        if !self.keeper.has_vault()? {
-            return Ok(Vec::new());
-        }
-        let mut profiles = self.keeper.unlock(link).await?.profiles().map_err(vault_fault)?;
-        profiles.retain(|profile| profile.provider == provider.name);
-        Ok(profiles)
+    pub(crate) fn opened(&self) -> MutexGuard<'_, Option<(Instant, Account)>> {
+        lock(&self.opened)
+    }
+
+    pub(crate) fn answered(&self) -> MutexGuard<'_, Option<Answered>> {
+        lock(&self.answered)
+    }
+
+    pub(crate) async fn profiles(&self, link: &Link, provider: &Provider) -> Result<Vec<Profile>, Fault> {
+        self.keeper.profiles(link, provider).await
     }
 
     /// From here on the session's redactor knows the profile's keys.
     pub(crate) fn account_of(&self, link: &Link, provider: &'static Provider, profile: Profile) -> Account {
-        let account = Account { provider, profile, endpoint: self.settings.endpoint(provider.name).map(Into::into) };
+        let endpoint = self.settings.endpoint(provider.name).map(Into::into);
+        let account = Account { provider, profile, endpoint, files: Vec::new() };
         link.redactor.learn(account.secrets());
         account
     }
 
-    /// The account that the run is connected to. If its profile is gone, as after a rotation of keys, another one
-    /// stands in once it has proved to belong to the same account.
-    pub async fn account(&self, link: &Link, provider: &'static Provider) -> Result<Account, Fault> {
-        let (ledger, title) = (self.ledger(link)?, provider.title);
-        let Some(connection) = ledger.connection(provider.name) else {
-            return Err(Fault::new(format!("this run is not connected to {title}"))
-                .hint("a workflow connects with the check `cloud_account`"));
-        };
-        let profiles = self.profiles(link, provider).await?;
-        if let Some(profile) = profiles.iter().find(|profile| profile.id == connection.profile) {
-            return Ok(self.account_of(link, provider, profile.clone()));
-        }
-        for profile in profiles {
-            let account = self.account_of(link, provider, Profile { region: connection.region.clone(), ..profile });
-            if let Ok(found) = self.validate(link, &account).await?
-                && found.account == connection.account
-            {
-                link.record(&crate::Record::Connected(found))?;
-                return Ok(account);
-            }
-        }
-        Err(Fault::new(format!("the vault no longer has credentials for {title} account {}", connection.account))
-            .hint(format!("add them with `hwcode vault add {}`, then run the command again", provider.name)))
-    }
-
     /// The run's handles. From here on the session's redactor knows their values.
     pub async fn secrets(&self, link: &Link) -> Result<Secrets, Fault> {
-        let vault = self.keeper.unlock(link).await?;
-        let secrets = Secrets::open(vault, &self.host.state, &link.header().id)?;
+        let uses_vault = self.ledger_alone(link)?.connections.iter().any(|it| !is_reference(&it.profile));
+        let secrets = Secrets::unlock(&self.keeper, link, &self.host.state, &link.header().id, uses_vault).await?;
         secrets.teach(&link.redactor);
-        link.redactor.learn(self.keeper.password_in_file()?.map(|password| ("vault-password".to_owned(), password)));
+        if uses_vault {
+            let password = self.keeper.password_in_file()?;
+            link.redactor.learn(password.map(|password| ("vault-password".to_owned(), password)));
+        }
         Ok(secrets)
+    }
+
+    pub(crate) fn path_variable(&self, link: &Link) -> OsString {
+        std::env::join_paths(self.search_path(link)).unwrap_or_default()
     }
 
     /// The user's `PATH` without the folders that the model could put a program in.
@@ -127,9 +139,8 @@ impl Cloud {
 
     /// All that a program gets besides an account's own variables.
     pub fn base_env(&self, link: &Link, room: &Room, passed: &[String]) -> Environment {
-        let path = std::env::join_paths(self.search_path(link)).unwrap_or_default();
         let own: [(&str, OsString); 10] = [
-            ("PATH", path),
+            ("PATH", self.path_variable(link)),
             ("HOME", room.home.clone().into()),
             ("TMPDIR", room.home.clone().into()),
             ("LANG", "C.UTF-8".into()),
@@ -146,11 +157,11 @@ impl Cloud {
         passed.chain(own.map(|(name, value)| (name.into(), value))).collect()
     }
 
-    fn variable(&self, name: &str) -> Option<&OsString> {
+    pub fn variable(&self, name: &str) -> Option<&OsString> {
         self.host.env.iter().find(|(known, _)| known == name).map(|(_, value)| value)
     }
 }
 
-fn is_beyond_the_model(link: &Link, path: &Path) -> bool {
+pub(crate) fn is_beyond_the_model(link: &Link, path: &Path) -> bool {
     link.sandbox.locate(link.root(), link.root(), path).place == Place::Outside
 }

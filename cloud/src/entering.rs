@@ -11,8 +11,9 @@ use hwcode_sandbox::expand_home;
 use hwcode_vault::{ExposeSecret, Profile, SecretString, Zeroizing};
 use serde_json::{Map, Value};
 
-use crate::Provider;
-use crate::catalog::{CredentialField, kebab};
+use crate::catalog::{CredentialField, Prompt, kebab};
+use crate::login::{LOGIN, PROFILE, ROLE, as_reference};
+use crate::{Ask, Provider, is_reference};
 
 const LARGEST: Most = Most(64 << 10, "give the credentials or the password alone");
 
@@ -21,32 +22,57 @@ pub fn secret_text(name: &dyn Display, source: impl Read) -> Result<Zeroizing<St
     typed::decode(name, &Zeroizing::new(typed::drain(name, source, LARGEST)?)).map(Zeroizing::new)
 }
 
-/// The provider's own fields, then the region and the label unless they are already known.
-pub fn profile_fields(provider: &Provider, region: Option<&str>, label: Option<&str>) -> Vec<PrivateField> {
-    let access = provider.access();
-    let own = access.fields.iter().map(|field| PrivateField {
+/// The questions by which a person enters a profile.
+pub struct Form<'f> {
+    provider: &'f Provider,
+    fields: Vec<&'static CredentialField>,
+    /// Each is asked for unless it is known.
+    region: Option<&'f str>,
+    label: Option<&'f str>,
+}
+
+impl<'f> Form<'f> {
+    /// For `hwcode vault add`.
+    pub fn whole(provider: &'f Provider, (region, label): (Option<&'f str>, Option<&'f str>)) -> Self {
+        let fields = provider.access().fields.iter().filter(|field| field.prompt != Prompt::Never).collect();
+        Self { provider, fields, region, label }
+    }
+
+    /// For the middle of a run, where only what is needed is asked.
+    pub(crate) fn short(provider: &'f Provider) -> Self {
+        let fields = provider.access().fields.iter().filter(|field| field.prompt == Prompt::Always).collect();
+        Self { provider, fields, region: None, label: Some("") }
+    }
+
+    /// `None` if nobody is there, or the person declines.
+    pub async fn ask(&self, person: &dyn Ask, text: &str, home: &Path) -> Option<Result<Profile, Fault>> {
+        let open = |label| PrivateField { label, masked: false, required: false };
+        let mut questions: Vec<_> = self.fields.iter().copied().map(question).collect();
+        questions.extend(self.region.is_none().then(|| open(format!("Region [{}]", self.provider.access().region))));
+        questions.extend(self.label.is_none().then(|| open("Label (optional)".to_owned())));
+        let answers = person.ask(text.into(), questions).await?;
+        let mut typed = answers.iter().map(ExposeSecret::expose_secret);
+        let names = self.fields.iter().map(|field| field.name.clone());
+        let mut values: BTreeMap<_, _> = names.zip(&mut typed).map(|(name, value)| (name, value.into())).collect();
+        let region = self.region.or_else(|| typed.next()).unwrap_or_default();
+        let label = self.label.or_else(|| typed.next()).unwrap_or_default();
+        let first = answers.first()?.expose_secret().trim();
+        for field in &self.provider.access().fields {
+            if !values.contains_key(&field.name) && field.needed_after.as_ref().is_some_and(|it| first.starts_with(it))
+            {
+                values.insert(field.name.clone(), person.ask(text.into(), vec![question(field)]).await?.pop()?);
+            }
+        }
+        Some(build(self.provider, values, region, label, home))
+    }
+}
+
+fn question(field: &CredentialField) -> PrivateField {
+    PrivateField {
         label: if field.optional { format!("{} (optional)", field.label) } else { field.label.clone() },
         masked: !field.public && !field.key_file,
         required: !field.optional,
-    });
-    let region = region.is_none().then(|| format!("Region [{}]", access.region));
-    let label = label.is_none().then(|| "Label (optional)".to_owned());
-    let open = |label| PrivateField { label, masked: false, required: false };
-    own.chain(region.into_iter().chain(label).map(open)).collect()
-}
-
-/// `answers` belong to [`profile_fields`] with the same `region` and `label`.
-pub fn profile_from_answers(
-    provider: &Provider,
-    answers: &[SecretString],
-    (region, label): (Option<&str>, Option<&str>),
-    home: &Path,
-) -> Result<Profile, Fault> {
-    let mut answers = answers.iter().map(ExposeSecret::expose_secret);
-    let names = provider.access().fields.iter().map(|field| field.name.clone());
-    let values = names.zip(&mut answers).map(|(name, value)| (name, value.into())).collect();
-    let region = region.or_else(|| answers.next()).unwrap_or_default();
-    build(provider, values, region, label.or_else(|| answers.next()).unwrap_or_default(), home)
+    }
 }
 
 /// `NAME=VALUE` lines or a JSON object. A name may have a prefix, so a vendor's own variables and files will do.
@@ -57,19 +83,26 @@ pub fn profile_from_text(
     home: &Path,
 ) -> Result<Profile, Fault> {
     let text = text.trim();
-    let fields = &provider.access().fields;
+    let access = provider.access();
     let mut pairs = pairs_in(text)?;
-    if let Some(field) = fields.iter().find(|field| field.key_file && pairs.iter().any(|(name, _)| name == "type")) {
+    let is_key_file = pairs.iter().any(|(name, _)| name == "type");
+    if let Some(field) = access.fields.iter().find(|field| field.key_file && is_key_file) {
         pairs = vec![(field.name.clone(), text.into())];
     }
-    let names: Vec<&str> = fields.iter().map(|field| field.name.as_str()).chain(["region", "label"]).collect();
     let mut values = BTreeMap::new();
     for (index, (given, value)) in pairs.into_iter().enumerate() {
-        let given = format!("_{}", kebab(&given).replace('-', "_"));
+        let given = kebab(&given).replace('-', "_");
+        let ends_in = |name: &str| format!("_{given}").ends_with(&format!("_{name}"));
         // What stands before the `=` may be a secret pasted by mistake, so it is not repeated.
         let unfit = |why: &str| Fault::usage(format!("entry {} {why}", index + 1)).hint(expected(provider));
-        let name = names.iter().find(|name| given.ends_with(&format!("_{name}")));
-        if values.insert(name.ok_or_else(|| unfit("has an unknown name"))?.to_string(), value).is_some() {
+        let field = access.fields.iter().find(|it| ends_in(&it.name) || it.aliases.0.iter().any(|it| ends_in(it)));
+        let name =
+            match field.map(|field| field.name.as_str()).or(["region", "label"].into_iter().find(|it| ends_in(it))) {
+                _ if access.ignored.has(&given) => continue,
+                name => name.ok_or_else(|| unfit("has an unknown name"))?,
+            };
+        let earlier = values.insert(name.to_owned(), value.clone());
+        if earlier.is_some_and(|earlier| earlier.expose_secret() != value.expose_secret()) {
             return Err(unfit("repeats a name"));
         }
     }
@@ -81,6 +114,8 @@ pub fn profile_from_text(
 fn pairs_in(text: &str) -> Result<Vec<(String, SecretString)>, Fault> {
     if text.starts_with('{') {
         let object = json_object(text)?;
+        // As `aws sts` prints them.
+        let object = object.get("Credentials").and_then(Value::as_object).unwrap_or(&object);
         return Ok(object.iter().map(|(name, value)| (name.clone(), value.as_str().unwrap_or("").into())).collect());
     }
     let lines = text.lines().map(str::trim).enumerate();
@@ -105,7 +140,11 @@ fn json_object(text: &str) -> Result<Map<String, Value>, Fault> {
 
 fn expected(provider: &Provider) -> String {
     let name = |field: &CredentialField| format!("{}{}", field.name, if field.optional { " (optional)" } else { "" });
-    format!("{} takes {}", provider.title, provider.access().fields.iter().map(name).collect::<Vec<_>>().join(", "))
+    format!(
+        "{} takes {}",
+        provider.title,
+        provider.access().fields.iter().filter(|it| !it.label.is_empty()).map(name).collect::<Vec<_>>().join(", ")
+    )
 }
 
 fn build(
@@ -115,14 +154,26 @@ fn build(
     label: &str,
     home: &Path,
 ) -> Result<Profile, Fault> {
+    given.retain(|_, value| !value.expose_secret().trim().is_empty());
+    let has_keys = provider.access().fields.iter().any(|field| !field.public && given.contains_key(&field.name));
+    if given.contains_key(ROLE) && !has_keys && !given.contains_key(PROFILE) {
+        given.insert(LOGIN.0.into(), LOGIN.1.into());
+    }
+    let is_own_login = given.contains_key(PROFILE) || given.contains_key(LOGIN.0);
+    if is_own_login && has_keys {
+        return Err(Fault::usage("there are both keys and a login of your own").hint("give one or the other"));
+    }
+    if given.get(LOGIN.0).is_some_and(|value| value.expose_secret().trim() != LOGIN.1) {
+        return Err(Fault::usage(format!("`{}` can only be `{}`", LOGIN.0, LOGIN.1)).hint(expected(provider)));
+    }
     let mut fields = BTreeMap::new();
     for field in &provider.access().fields {
         let value = given.remove(&field.name).unwrap_or_default();
         let unfit = |why: &str| Fault::usage(format!("`{}` {why}", field.name)).hint(expected(provider));
         match value.expose_secret().trim() {
-            "" if field.optional => {}
+            "" if field.optional || is_own_login => {}
             "" => return Err(unfit("is missing")),
-            value if field.key_file => fields.extend(service_account(field, value, home)?),
+            value if field.key_file => fields.extend(google_key(field, value, home)?),
             // Values go into the CLIs' own files as they are.
             value if value.contains(|c: char| c.is_control() || c.is_whitespace() || "\"\\'“”‘’".contains(c)) =>
             {
@@ -131,17 +182,19 @@ fn build(
             value => drop(fields.insert(field.name.clone(), value.into())),
         }
     }
-    let region = Some(region.trim()).filter(|region| !region.is_empty()).unwrap_or(&provider.access().region);
+    // A login has a region of its own.
+    let region = Some(region.trim()).filter(|it| !it.is_empty() || is_own_login).unwrap_or(&provider.access().region);
     if !region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         let example = &provider.access().region;
         return Err(Fault::usage("the region is not a region's name").hint(format!("write it as in {example}")));
     }
     let label = one_line(label);
-    Ok(Profile::new(provider.name.into(), region.to_lowercase(), excerpt(&label, 60), fields))
+    let profile = Profile::new(provider.name.into(), region.to_lowercase(), excerpt(&label, 60), fields);
+    Ok(if is_own_login { as_reference(profile) } else { profile })
 }
 
 /// The key, and those of its parts that are needed or must be redacted on their own.
-fn service_account(field: &CredentialField, given: &str, home: &Path) -> Result<Vec<(String, SecretString)>, Fault> {
+fn google_key(field: &CredentialField, given: &str, home: &Path) -> Result<Vec<(String, SecretString)>, Fault> {
     let mut text = Zeroizing::new(given.to_owned());
     if !given.starts_with('{') {
         // A terminal puts quotes around the path of a file that is dropped on it.
@@ -153,15 +206,20 @@ fn service_account(field: &CredentialField, given: &str, home: &Path) -> Result<
     }
     let text = text.as_str();
     let key = json_object(text)?;
-    // Other kinds of key can name a program for the CLI to run.
-    let is_fit = key.get("type").is_some_and(|kind| kind == "service_account");
-    let part = |name: &str| Some((name.to_owned(), key.get(name)?.as_str().filter(|_| is_fit)?.into()));
-    let parts = ["private_key", "client_email", "project_id"].map(part).into_iter().collect::<Option<Vec<_>>>();
+    let part = |name: &str| Some((name.to_owned(), key.get(name)?.as_str()?.into()));
+    let needed: &[&str] = match key.get("type").and_then(Value::as_str) {
+        Some("service_account") => &["private_key", "client_email", "project_id"],
+        Some("authorized_user") => &["refresh_token", "client_secret"],
+        // The other kinds can name a program for the CLI to run.
+        _ => &[],
+    };
+    let parts = needed.iter().copied().map(part).collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty());
     let parts = parts.ok_or_else(|| {
-        Fault::usage("that is not a service account's key")
-            .hint("make one with `gcloud iam service-accounts keys create`")
+        Fault::usage("that is not a service account's key, nor a user's default credentials")
+            .hint("for another kind, set GOOGLE_APPLICATION_CREDENTIALS and run `hwcode vault add google --login`")
     })?;
-    Ok(parts.into_iter().chain([(field.name.clone(), text.into())]).collect())
+    let project = part("quota_project_id").map(|(_, project)| ("project_id".to_owned(), project));
+    Ok(project.into_iter().chain(parts).chain([(field.name.clone(), text.into())]).collect())
 }
 
 /// A password as a file or a pipe holds it.
@@ -171,6 +229,15 @@ pub fn first_line(text: &str) -> SecretString {
 
 /// All that is ever shown of a profile. `ordinal` counts from 1 among its provider's.
 pub fn profile_line(profile: &Profile, ordinal: usize) -> String {
-    let label = if profile.label.is_empty() { String::new() } else { format!(" · {}", profile.label) };
-    format!("[{ordinal}] · Region: {}{label}", profile.region)
+    let start = if is_reference(&profile.id) { login_of(profile) } else { format!("[{ordinal}]") };
+    let region = Some(&profile.region).filter(|region| !region.is_empty()).map(|region| format!("Region: {region}"));
+    let label = Some(profile.label.clone()).filter(|label| !label.is_empty());
+    [start].into_iter().chain(region).chain(label).collect::<Vec<_>>().join(" · ")
+}
+
+/// What a profile points to. Empty if it holds keys and nothing else.
+pub fn login_of(profile: &Profile) -> String {
+    let field = |name: &str| profile.fields.get(name).map(ExposeSecret::expose_secret);
+    let login = field(PROFILE).map(|name| format!("profile {name}")).or(field(LOGIN.0).map(|it| format!("{it} login")));
+    login.into_iter().chain(field(ROLE).map(|role| format!("role {role}"))).collect::<Vec<_>>().join(", ")
 }

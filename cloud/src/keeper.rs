@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hwcode_core::{BoxFuture, Fault, Link, PrivateField, off_thread};
-use hwcode_vault::{ExposeSecret, SHORTEST_PASSWORD, SecretString, Vault, VaultError};
+use hwcode_vault::{ExposeSecret, Profile, SHORTEST_PASSWORD, SecretString, Vault, VaultError};
+
+use crate::{Provider, References, is_reference};
 
 pub const PASSWORD_FILE_VARIABLE: &str = "HWCODE_VAULT_PASSWORD_FILE";
 
@@ -23,6 +25,7 @@ impl Ask for Link {
 
 pub struct Keeper {
     path: PathBuf,
+    pub references: References,
     password_file: Option<PathBuf>,
     open: tokio::sync::Mutex<Option<Arc<Vault>>>,
 }
@@ -34,7 +37,12 @@ pub fn vault_fault(error: VaultError) -> Fault {
 impl Keeper {
     /// `state` is the user's hwcode folder. This touches no file.
     pub fn new(state: &Path, password_file: Option<PathBuf>) -> Self {
-        Self { path: state.join("cloud/credentials.enc"), password_file, open: tokio::sync::Mutex::default() }
+        Self {
+            path: state.join("cloud/credentials.enc"),
+            references: References::new(state),
+            password_file,
+            open: tokio::sync::Mutex::default(),
+        }
     }
 
     pub fn has_vault(&self) -> Result<bool, Fault> {
@@ -65,7 +73,32 @@ impl Keeper {
         }
     }
 
-    pub async fn unlock_or_create(&self, person: &dyn Ask) -> Result<Arc<Vault>, Fault> {
+    /// A provider's profiles in the order of their ordinals: the vault's, then the references. With no vault, nobody
+    /// is asked for a password.
+    pub async fn profiles(&self, person: &dyn Ask, provider: &Provider) -> Result<Vec<Profile>, Fault> {
+        let mut profiles = Vec::new();
+        if self.has_vault()? {
+            profiles = self.unlock(person).await?.profiles().map_err(vault_fault)?;
+            profiles.retain(|profile| profile.provider == provider.name);
+        }
+        profiles.extend(self.references.of(provider.name)?);
+        Ok(profiles)
+    }
+
+    /// Only a profile that holds keys needs the master password.
+    pub async fn add(&self, person: &dyn Ask, profile: Profile) -> Result<(), Fault> {
+        match is_reference(&profile.id) {
+            true => self.references.add(profile),
+            false => self.unlock_or_create(person).await?.add(profile).map_err(vault_fault),
+        }
+    }
+
+    /// Whether a fault says only that nobody gave the password.
+    pub fn is_locked(fault: &Fault) -> bool {
+        *fault == locked()
+    }
+
+    async fn unlock_or_create(&self, person: &dyn Ask) -> Result<Arc<Vault>, Fault> {
         if self.has_vault()? {
             return self.unlock(person).await;
         }

@@ -13,6 +13,8 @@ pub struct CloudSettings {
     pub tencent_endpoint: String,
     /// Variables that the CLIs get from the user's environment, such as a proxy or a CA bundle.
     pub env: Vec<String>,
+    /// The project's own tools that may run with the account's keys, each as the words that start it.
+    pub deploy_commands: Vec<String>,
     pub timeout_seconds: u64,
 }
 
@@ -26,6 +28,7 @@ impl Default for CloudSettings {
             alibaba_endpoint: String::new(),
             tencent_endpoint: String::new(),
             env: Vec::new(),
+            deploy_commands: Vec::new(),
             // Clusters and databases take a quarter of an hour.
             timeout_seconds: 1800,
         }

@@ -106,7 +106,9 @@ class Stage(unittest.TestCase):
         with (self.state / "config.toml").open("a") as settings:
             settings.write(lines + "\n")
 
-    def serve(self, answer: Callable[[Request], Response], tls: bool = False) -> str:
+    def serve(self, answer: Callable[[Request], Response], tls: bool = False, also: Json | None = None) -> str:
+        """Each response has the headers in `also`."""
+
         class Handler(BaseHTTPRequestHandler):
             def respond(self) -> None:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
@@ -116,6 +118,8 @@ class Stage(unittest.TestCase):
                 self.send_response(status)
                 self.send_header("Content-Type", "text/event-stream" if data[:5] == b"data:" else "application/json")
                 self.send_header("Content-Length", str(len(data)))
+                for name, value in (also or {}).items():
+                    self.send_header(name, value)
                 # Some tests kill the client while it waits.
                 with contextlib.suppress(BrokenPipeError):
                     self.end_headers()
@@ -143,8 +147,12 @@ class Stage(unittest.TestCase):
     def aws(self, line: str) -> Json:
         """The user's own look at moto's account."""
         env = {**self.env, "AWS_ACCESS_KEY_ID": "x", "AWS_SECRET_ACCESS_KEY": "x", "AWS_EC2_METADATA_DISABLED": "true"}
-        argv = ["aws", "--endpoint-url", self.moto, "--region", "us-east-1", *line.split()]
+        argv = ["aws", "--endpoint-url", self.moto, "--region", "us-east-1", *shlex.split(line)]
         return dict(json.loads(subprocess.run(argv, env=env, check=True, capture_output=True).stdout or "{}"))
+
+    def inventory(self) -> Json:
+        argv = [TOOLS / "moto/bin/python", Path(__file__).with_name("inventory.py"), self.moto]
+        return dict(json.loads(subprocess.check_output(argv, env={"AWS_EC2_METADATA_DISABLED": "true"})))
 
     def certified(self) -> ssl.SSLContext:
         key, certificate = self.machine / "tls.key", self.machine / "tls.crt"
@@ -194,8 +202,24 @@ class Stage(unittest.TestCase):
         self.assertEqual(json.loads(self.hwcode("runs show latest --json"))["status"], status, self.printed)
         return said
 
+    def answers_to_the_end(self, said: str) -> list[str]:
+        """Approves one question at a time, and gives each."""
+        questions = []
+        while "is waiting" in said:
+            questions.append(said)
+            said = self.hwcode("runs approve latest", exits=None)
+        self.assertEqual(json.loads(self.hwcode("runs show latest --json"))["status"], "done", self.printed)
+        return questions
+
+    def latest(self) -> str:
+        return str(json.loads(self.hwcode("runs show latest --json"))["id"])
+
     def active(self) -> list[str]:
         return [resource["id"] for resource in json.loads(self.hwcode("cloud resources --json"))]
+
+    def clean_up_run(self, run: str) -> None:
+        made = [it["id"] for it in json.loads(self.hwcode("cloud resources --json")) if it["run"] == run]
+        self.hwcode(f"cloud cleanup {run} " + " ".join(shlex.quote(f"--confirm={it}") for it in made))
 
     def clean_up(self) -> None:
         self.hwcode("cloud cleanup latest " + " ".join(shlex.quote(f"--confirm={it}") for it in self.active()))

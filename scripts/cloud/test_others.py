@@ -22,6 +22,14 @@ class Others(Stage):
         self.leaked_nothing(password)
         return password
 
+    def look_with_own_login(self, provider: str, account: str, look: str) -> str:
+        del self.env["HWCODE_VAULT_PASSWORD_FILE"]
+        self.hwcode(f"vault add {provider} --login --label own")
+        self.script = [cloud(look), finish(), finish()]
+        said = self.hwcode(f"run cloud Look --input provider={provider} --input credentials=own", exits=3)
+        self.assertIn(f"account {account}", said, self.printed)
+        return self.results()[0]
+
     def test_azure(self) -> None:
         subscription, groups, logins = "11111111-1111-1111-1111-111111111111", dict[str, Json](), list[str]()
         sent: list[str] = []
@@ -43,6 +51,9 @@ class Others(Stage):
                 return 201, groups[path]
             if request.method == "DELETE":
                 del groups[path]
+            elif "/resourcegroups/" in path:
+                missing = {"error": {"code": "ResourceGroupNotFound", "message": "It could not be found."}}
+                return (200, groups[path]) if path in groups else (404, missing)
             return 200, {"value": list(groups.values())}
 
         endpoint = self.serve(answer, tls=True)
@@ -52,6 +63,15 @@ class Others(Stage):
         password = self.create_and_clean_up("azure", keys, subscription, create, "az group list -o table", "shop")
         self.assertEqual((set(logins), groups), ({CANARY}, {}))
         self.assertIn(f'"note": "{password}"', "".join(sent))
+
+        folder = self.machine / "home/.azure"
+        folder.mkdir()
+        names = ("resource_manager", "management", "active_directory", "active_directory_resource_id")
+        (folder / "clouds.config").write_text("[Custom]\n" + "".join(f"endpoint_{it} = {endpoint}/\n" for it in names))
+        env = self.env | {"AZURE_CLOUD_NAME": "Custom", "AZURE_CORE_INSTANCE_DISCOVERY": "false"}
+        login = "az login --service-principal --username c --password own-secret-0123 --tenant t"
+        subprocess.run(login.split(), env=env | {"AZURE_CORE_COLLECT_TELEMETRY": "0"}, check=True, capture_output=True)
+        self.assertEqual(self.look_with_own_login("azure", subscription, "az group list"), "[]")
 
     def test_google(self) -> None:
         topics, sent = dict[str, Json](), list[str]()
@@ -68,6 +88,9 @@ class Others(Stage):
                 return 200, topics[name]
             if request.method == "DELETE":
                 del topics[name]
+            elif "/topics/" in name:
+                missing = {"error": {"code": 404, "status": "NOT_FOUND", "message": "Resource not found"}}
+                return (200, topics[name]) if name in topics else (404, missing)
             return 200, {"topics": list(topics.values())}
 
         endpoint = self.serve(answer)
@@ -80,6 +103,11 @@ class Others(Stage):
         self.assertEqual(topics, {})
         self.assertIn(password, "".join(sent))
         self.leaked_nothing(pem.splitlines()[3])
+
+        (self.machine / "default.json").write_text(keys)
+        self.env |= {"GOOGLE_APPLICATION_CREDENTIALS": str(self.machine / "default.json")}
+        self.env |= {"GOOGLE_CLOUD_PROJECT": "shop", "CLOUDSDK_CORE_CHECK_GCE_METADATA": "false"}
+        self.assertIn("[]", self.look_with_own_login("google", "shop", "gcloud pubsub topics list"))
 
     def test_tencent(self) -> None:
         vpcs, sent = list[Json](), list[str]()

@@ -75,6 +75,11 @@ class Shop(Stage):
         self.runner.install(program, f'{note}\nexec {PROGRAMS / program} "$@"')
         self.hwcode(self.add_runner)
 
+    def use_runner_with_cli(self, program: str = "tofu") -> None:
+        """The provider's CLI says who the Runner is."""
+        self.runner.install("aws", f'PATH=/usr/bin:/bin exec {PROGRAMS}/aws "$@"')
+        self.use_runner(program)
+
     def ran(self) -> list[str]:
         path = self.runner.folder / "ran"
         return path.read_text().split() if path.exists() else []

@@ -15,7 +15,7 @@ BROKEN_RULES = {
     "unlisted": 'module "a" {\n source = "stranger/vpc/aws"\n version = "1.0.0"\n}',
     "credentials": 'locals { admin_password = "hunter2" }',
     "paths": 'locals { a = file("../outside") }',
-    "backend": 'terraform {\n backend "local" {}\n}',
+    "backend": 'terraform {\n backend "inmem" {}\n}',
     "syntax": "locals {",
     "symlinks": "",
 }

@@ -64,12 +64,12 @@ class Stories(Shop):
         self.assertEqual([*self.state.glob("cloud/terraform/*"), *self.runner.folder.glob("home/*/*")], [])
 
     def test_opentofu_on_a_runner(self) -> None:
-        self.use_runner("tofu")
+        self.use_runner_with_cli("tofu")
         self.apply_reuse_and_destroy()
         self.assertEqual(self.ran().count("apply"), 4)
 
     def test_terraform_on_a_runner(self) -> None:
-        self.use_runner("terraform")
+        self.use_runner_with_cli("terraform")
         self.apply_reuse_and_destroy()
 
     def test_terraform_in_the_sandbox(self) -> None:
@@ -82,7 +82,7 @@ class Stories(Shop):
         self.assertEqual((len(made), self.active()), (1, made), self.printed)
         self.leaked_nothing()
 
-    def test_the_real_aws_provider_on_a_runner(self) -> None:
+    def test_the_real_aws_provider_on_a_runner_that_has_no_cli_to_say_who_it_is(self) -> None:
         self.use_runner()
         self.create_a_vpc()
         self.destroy()

@@ -4,13 +4,14 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use clap::Subcommand;
-use hwcode_cloud::{Ask, Keeper, PROVIDERS, Provider, first_line, new_password, vault_fault};
-use hwcode_cloud::{profile_fields, profile_from_answers, profile_from_text, profile_line};
+use hwcode_cloud::{Form, is_reference, login_of, profile_from_text, profile_line};
+use hwcode_cloud::{Keeper, PROVIDERS, Provider, first_line, new_password, vault_fault};
 use hwcode_core::Fault;
-use hwcode_vault::{Profile, Vault, Zeroizing};
+use hwcode_vault::{Profile, Zeroizing};
 use serde_json::json;
 
-use crate::console::{Person, text};
+use crate::console::Person;
+use crate::console::text::{self, Tone, note};
 use crate::settings::Places;
 
 #[derive(clap::Args)]
@@ -28,20 +29,12 @@ pub struct Args {
 
 #[derive(Subcommand)]
 enum VaultCommand {
-    /// Save credentials: typed, or from stdin as NAME=VALUE lines or JSON
-    #[command(
-        after_help = "Examples:\n  hwcode vault add aws\n  hwcode vault add aws --region eu-west-1 --label staging < keys.env"
-    )]
-    Add {
-        /// aws, azure, google, huawei, alibaba or tencent
-        provider: String,
-        /// Where commands work unless they name another region
-        #[arg(long)]
-        region: Option<String>,
-        /// A name to tell this profile from others
-        #[arg(long)]
-        label: Option<String>,
-    },
+    /// Save a login of your own, or credentials: typed, or from stdin as NAME=VALUE lines or JSON
+    #[command(after_help = "Examples:
+  hwcode vault add aws --profile staging
+  hwcode vault add azure --login
+  hwcode vault add aws --region eu-west-1 --label staging < keys.env")]
+    Add(Add),
     /// List the profiles: provider, ordinal, region and label
     #[command(after_help = "Example:\n  hwcode vault list --json")]
     List {
@@ -62,17 +55,35 @@ enum VaultCommand {
     Passwd,
 }
 
+#[derive(clap::Args)]
+struct Add {
+    /// aws, azure, google, huawei, alibaba or tencent
+    provider: String,
+    /// Where commands work unless they name another region
+    #[arg(long)]
+    region: Option<String>,
+    /// A name to tell this profile from others
+    #[arg(long)]
+    label: Option<String>,
+    /// A profile of your own AWS CLI, with SSO, a role, a credential_process or keys
+    #[arg(long, value_name = "NAME", conflicts_with = "login")]
+    profile: Option<String>,
+    /// An AWS role to assume, from that profile or from your default login
+    #[arg(long, value_name = "ARN")]
+    role_arn: Option<String>,
+    /// The login that your environment or the provider's CLI has, such as that of `az login`
+    #[arg(long)]
+    login: bool,
+}
+
 pub async fn run(args: Args, places: &Places) -> Result<(), Fault> {
     let (keeper, person) = (crate::cloud::keeper(places), Person::new()?);
     hwcode_cloud::sweep(&places.state);
     match args.command {
-        VaultCommand::Add { provider, region, label } => {
-            let known = (region.as_deref(), label.as_deref());
-            add(Provider::named(&provider)?, known, &keeper, &person, &places.home).await
-        }
+        VaultCommand::Add(args) => add(args, &keeper, &person, &places.home).await,
         VaultCommand::List { json } => list(&keeper, &person, json).await,
         VaultCommand::Remove { provider, profile } => {
-            remove(Provider::named(&provider)?, &profile, &*keeper.unlock(&person).await?)
+            remove(Provider::named(&provider)?, &profile, &keeper, &person).await
         }
         VaultCommand::Passwd => {
             let vault = keeper.unlock(&person).await?;
@@ -86,62 +97,83 @@ pub async fn run(args: Args, places: &Places) -> Result<(), Fault> {
     }
 }
 
-async fn add(
-    provider: &Provider,
-    known: (Option<&str>, Option<&str>),
-    keeper: &Keeper,
-    person: &Person,
-    home: &Path,
-) -> Result<(), Fault> {
-    // A wrong password must show before keys are typed, and bad input must not leave an empty vault behind.
-    if keeper.has_vault()? {
-        keeper.unlock(person).await?;
-    }
-    let profile = match piped()? {
-        Some(text) => profile_from_text(provider, &text, known, home)?,
-        None => {
-            let fields = profile_fields(provider, known.0, known.1);
-            let answers = person.ask(format!("Credentials for {}.", provider.title), fields).await;
-            profile_from_answers(provider, &answers.ok_or_else(not_entered)?, known, home)?
+async fn add(args: Add, keeper: &Keeper, person: &Person, home: &Path) -> Result<(), Fault> {
+    let provider = Provider::named(&args.provider)?;
+    let known = (args.region.as_deref(), args.label.as_deref());
+    let options =
+        [("profile", args.profile), ("role_arn", args.role_arn), ("login", args.login.then(|| "default".into()))];
+    let options: String =
+        options.iter().filter_map(|(name, value)| Some(format!("{name}={}\n", value.as_ref()?))).collect();
+    let profile = match () {
+        () if !options.is_empty() => profile_from_text(provider, &options, known, home)?,
+        () if let Some(text) = piped()? => profile_from_text(provider, &text, known, home)?,
+        () => {
+            // A wrong password must show before keys are typed.
+            keeper.profiles(person, provider).await?;
+            let text =
+                format!("Credentials for {}. For a login of your own, use --profile or --login.", provider.title);
+            Form::whole(provider, known).ask(person, &text, home).await.ok_or_else(not_entered)??
         }
     };
-    let vault = keeper.unlock_or_create(person).await?;
-    vault.add(profile.clone()).map_err(vault_fault)?;
-    text::result(format!("Saved {} {}", provider.name, profile_line(&profile, of(provider, &vault)?.len())))
-}
-
-fn of(provider: &Provider, vault: &Vault) -> Result<Vec<(Profile, usize)>, Fault> {
-    let all = vault.profiles().map_err(vault_fault)?.into_iter();
-    Ok(all.filter(|profile| profile.provider == provider.name).zip(1..).collect())
+    keeper.add(person, profile.clone()).await?;
+    let mut ordinal = 0;
+    if !is_reference(&profile.id) {
+        ordinal = keeper.profiles(person, provider).await?.iter().filter(|it| !is_reference(&it.id)).count();
+    }
+    text::result(format!("Saved {} {}", provider.name, profile_line(&profile, ordinal)))
 }
 
 async fn list(keeper: &Keeper, person: &Person, json: bool) -> Result<(), Fault> {
-    let mut all = Vec::new();
-    if keeper.has_vault()? {
-        let vault = keeper.unlock(person).await?;
-        PROVIDERS.iter().try_for_each(|provider| of(provider, &vault).map(|profiles| all.extend(profiles)))?;
+    let references: Vec<_> = PROVIDERS.iter().map(|it| keeper.references.of(it.name)).collect::<Result<_, _>>()?;
+    let mut all: Vec<(Profile, Option<usize>)> = Vec::new();
+    for provider in &PROVIDERS {
+        match keeper.profiles(person, provider).await {
+            Err(fault) if Keeper::is_locked(&fault) && references.iter().any(|it| !it.is_empty()) => {
+                note(Tone::Notable, "The vault is locked, so its keys are not listed, and no ordinal is known.");
+                all = references.concat().into_iter().map(|profile| (profile, None)).collect();
+                break;
+            }
+            profiles => all.extend(profiles?.into_iter().zip((1..).map(Some))),
+        }
     }
     if json {
-        let entry = |(it, ordinal): &(Profile, usize)| json!({ "provider": it.provider, "ordinal": ordinal, "region": it.region, "label": it.label });
+        let entry = |(it, ordinal): &(Profile, Option<usize>)| {
+            let mut entry =
+                json!({ "provider": it.provider, "ordinal": ordinal, "region": it.region, "label": it.label });
+            if !login_of(it).is_empty() {
+                entry["login"] = login_of(it).into();
+            }
+            entry
+        };
         return text::json(&all.iter().map(entry).collect::<Vec<_>>());
     }
-    let rows = all
-        .into_iter()
-        .map(|(it, ordinal)| [it.provider.clone(), ordinal.to_string(), it.region.clone(), it.label.clone()]);
+    let login_heading = if all.iter().any(|(profile, _)| !login_of(profile).is_empty()) { "LOGIN" } else { "" };
+    let rows = all.into_iter().map(|(it, ordinal)| {
+        let login = login_of(&it);
+        [it.provider, ordinal.map(|it| it.to_string()).unwrap_or_default(), it.region, it.label, login]
+    });
     let when_empty = "There are no credentials yet. Add some with `hwcode vault add PROVIDER`.";
-    text::list(["PROVIDER", "ORDINAL", "REGION", "LABEL"], rows, when_empty)
+    text::list(["PROVIDER", "ORDINAL", "REGION", "LABEL", login_heading], rows, when_empty)
 }
 
-fn remove(provider: &Provider, wanted: &str, vault: &Vault) -> Result<(), Fault> {
-    let mut fitting = of(provider, vault)?;
-    fitting
-        .retain(|(profile, ordinal)| ordinal.to_string() == wanted || (!wanted.is_empty() && profile.label == wanted));
+async fn remove(provider: &Provider, wanted: &str, keeper: &Keeper, person: &Person) -> Result<(), Fault> {
+    let is_labelled = |profile: &Profile| !wanted.is_empty() && profile.label == wanted;
+    let references = keeper.references.of(provider.name)?;
+    let profiles = match keeper.profiles(person, provider).await {
+        Err(fault) if Keeper::is_locked(&fault) && references.iter().any(is_labelled) => references,
+        profiles => profiles?,
+    };
+    let mut fitting: Vec<(Profile, usize)> = profiles.into_iter().zip(1..).collect();
+    fitting.retain(|(profile, ordinal)| ordinal.to_string() == wanted || is_labelled(profile));
     let [(profile, ordinal)] = &fitting[..] else {
         let how_many = if fitting.is_empty() { "no" } else { "more than one" };
         return Err(Fault::usage(format!("{} has {how_many} profile `{wanted}`", provider.name))
             .hint("`hwcode vault list` shows the ordinals"));
     };
-    vault.remove(&profile.id).map_err(vault_fault)?;
+    match is_reference(&profile.id) {
+        true => keeper.references.remove(&profile.id)?,
+        false => keeper.unlock(person).await?.remove(&profile.id).map_err(vault_fault)?,
+    }
     text::result(format!("Removed {} {}", provider.name, profile_line(profile, *ordinal)))
 }
 

@@ -52,6 +52,7 @@ pub fn gate_changes(shown: &Shown) -> String {
 }
 
 pub fn gate_facts(shown: &Shown) -> String {
+    const LONGEST_LIST: usize = 80;
     let changed: HashSet<_> = shown.changed.iter().collect();
     let unchanged: Vec<_> = shown.files.keys().filter(|path| !changed.contains(path)).cloned().collect();
     let mut rows = Vec::new();
@@ -66,7 +67,13 @@ pub fn gate_facts(shown: &Shown) -> String {
     }
     let given =
         shown.values.iter().filter(|(_, value)| **value != "" && value.as_array().is_none_or(|list| !list.is_empty()));
-    rows.extend(given.map(|(name, value)| [name.clone(), value.to_string()]));
+    for (name, value) in given {
+        // A long list, such as commands, is read one item to a line.
+        match value.as_array().filter(|_| value.to_string().len() > LONGEST_LIST) {
+            Some(items) => rows.extend(items.iter().map(|item| [name.clone(), item.to_string()])),
+            None => rows.push([name.clone(), value.to_string()]),
+        }
+    }
     rows.extend(shown.commands.iter().map(|command| ["will apply".to_owned(), command.clone()]));
     shown.remarks.iter().fold(table(&rows), |text, remark| format!("{}\n{remark}", text.trim_end()))
 }

@@ -84,6 +84,7 @@ pub static FIELDS: &[Field] = &[
     field("cloud.alibaba_endpoint", Address, UsersOwn, "Where Alibaba Cloud commands go, in place of the provider's own"),
     field("cloud.tencent_endpoint", Address, UsersOwn, "Where Tencent Cloud commands go, in place of the provider's own"),
     field("cloud.env", List, UsersOwn, "Variables that cloud CLIs get, such as HTTPS_PROXY"),
+    field("cloud.deploy_commands", List, UsersOwn, "Deploy tools and scripts that the cloud tool may run, such as sam"),
     field("cloud.timeout_seconds", POSITIVE, UsersOwn, "How long one cloud command may take"),
     field("terraform.program", Choice(&["auto", "terraform", "tofu"]), UsersOwn, "Which program plans and applies"),
     field("terraform.providers", List, UsersOwn, "Providers that may be used besides the usual ones, such as cloudflare/*"),

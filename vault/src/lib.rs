@@ -7,6 +7,7 @@ mod cipher;
 mod envelope;
 mod error;
 mod profile;
+mod seal;
 #[cfg(test)]
 mod tests;
 mod vault;
@@ -14,6 +15,7 @@ mod vault;
 pub use cipher::random;
 pub use error::VaultError;
 pub use profile::Profile;
+pub use seal::SealingKey;
 pub use secrecy::{ExposeSecret, SecretString};
 pub use vault::{SHORTEST_PASSWORD, Vault};
 pub use zeroize::Zeroizing;

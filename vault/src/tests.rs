@@ -107,13 +107,13 @@ fn writers_at_the_same_time_lose_no_profile() {
 #[test]
 fn a_new_password_keeps_profiles_and_sealed_data_and_shuts_out_the_old_one() {
     let (_folder, path, vault) = vault_with_one_profile();
-    let sealed = vault.seal("run 1", b"kept");
+    let sealed = vault.sealing_key().seal("run 1", b"kept");
     assert!(matches!(vault.change_password(&"short".into()), Err(VaultError::ShortPassword)));
     vault.change_password(&"battery staple".into()).unwrap();
 
     assert!(matches!(vault.add(profile("us-east-1")), Err(VaultError::PasswordChanged)));
     let reopened = Vault::open(&path, &"battery staple".into()).unwrap();
     assert_eq!(reopened.profiles().unwrap().len(), 1);
-    assert_eq!(**reopened.unseal("run 1", &sealed).unwrap(), *b"kept");
-    assert!(reopened.unseal("run 2", &sealed).is_none());
+    assert_eq!(**reopened.sealing_key().unseal("run 1", &sealed).unwrap(), *b"kept");
+    assert!(reopened.sealing_key().unseal("run 2", &sealed).is_none());
 }

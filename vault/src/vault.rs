@@ -10,11 +10,9 @@ use zeroize::Zeroizing;
 use crate::cipher::{Key, Salt};
 use crate::envelope::{Envelope, LARGEST_FILE};
 use crate::profile::Stored;
-use crate::{Profile, VaultError, random};
+use crate::{Profile, SealingKey, VaultError, random};
 
 pub const SHORTEST_PASSWORD: usize = 8;
-
-const SEALED_FORMAT: &[u8] = b"hwcode-sealed 1\n";
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
@@ -78,13 +76,9 @@ impl Vault {
         self.write(&key, &salt, &self.read()?)
     }
 
-    /// Encrypts data that is kept elsewhere. It opens only with this vault and the same `purpose`.
-    pub fn seal(&self, purpose: &str, plain: &[u8]) -> Vec<u8> {
-        [SEALED_FORMAT, &self.sealing_key.encrypt(&[SEALED_FORMAT, purpose.as_bytes()].concat(), plain)].concat()
-    }
-
-    pub fn unseal(&self, purpose: &str, sealed: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
-        self.sealing_key.decrypt(&[SEALED_FORMAT, purpose.as_bytes()].concat(), sealed.strip_prefix(SEALED_FORMAT)?)
+    /// It stays the same when the password changes.
+    pub fn sealing_key(&self) -> SealingKey {
+        SealingKey(Key(self.sealing_key.0.clone()))
     }
 
     fn update(&self, change: impl FnOnce(&mut Vec<Stored>)) -> Result<(), VaultError> {

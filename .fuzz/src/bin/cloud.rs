@@ -36,7 +36,7 @@ fn check(input: &[u8]) {
         assert_eq!(REDACTOR.restore(&redacted, text).as_deref(), Ok(text));
     }
 
-    let mut secrets = Secrets::open(VAULT.clone(), scratch(), "run").expect("the run is new");
+    let mut secrets = Secrets::open(VAULT.sealing_key(), scratch(), "run").expect("the run is new");
     let masked = secrets.mask_text(text, &REDACTOR);
     assert!(!masked.contains(KEY));
     let _ = secrets.fill(&masked);

@@ -247,6 +247,8 @@ pub enum Fact {
         path: PathBuf,
         diff: String,
     },
+    /// It changed something beyond this machine, such as a cloud account.
+    ChangedRemotely(String),
     Ran {
         exit: Exit,
         jobs_running: bool,

@@ -129,7 +129,8 @@ pub struct Session {
     commands: UnboundedSender<Command>,
     events: UnboundedReceiver<Event>,
     inbox: Inbox,
-    task: JoinHandle<()>,
+    /// `None` once it is released.
+    task: Option<JoinHandle<()>>,
 }
 
 impl Session {
@@ -137,7 +138,7 @@ impl Session {
     pub fn start(mut agent: Agent, driver: impl Driver + 'static) -> Self {
         let (commands, inbound) = unbounded_channel();
         let events = agent.subscribe();
-        Self { commands, events, inbox: agent.inbox.clone(), task: tokio::spawn(serve(agent, driver, inbound)) }
+        Self { commands, events, inbox: agent.inbox.clone(), task: Some(tokio::spawn(serve(agent, driver, inbound))) }
     }
 
     pub fn send(&self, command: Command) {
@@ -163,6 +164,9 @@ impl Session {
 
     /// The next event. Safe to cancel, so it can stand in a `select!`.
     pub async fn next(&mut self) -> Event {
+        if self.is_released() {
+            return std::future::pending().await;
+        }
         self.events.recv().await.unwrap_or_else(|| {
             let fault = Fault::new("the session stopped unexpectedly").hint("its log is intact, so resume it");
             Event::Stopped(Stop::Failed(fault))
@@ -170,9 +174,20 @@ impl Session {
     }
 
     /// Stops any work, ends background jobs and lets go of the log.
-    pub async fn close(self) {
-        drop(self.commands);
-        let _ = self.task.await;
+    pub async fn close(mut self) {
+        self.release().await;
+    }
+
+    /// [`Self::close`] for a client that goes on showing the session. It takes no more commands.
+    pub async fn release(&mut self) {
+        self.commands = unbounded_channel().0;
+        if let Some(task) = self.task.take() {
+            let _ = task.await;
+        }
+    }
+
+    pub fn is_released(&self) -> bool {
+        self.task.is_none()
     }
 }
 

@@ -308,7 +308,7 @@ impl State {
                 self.standing.retain(|standing| !standing.is_remote())
             }
             Fact::Ran { .. } => self.has_run_command = true,
-            Fact::Changed { .. } | Fact::Stopped(_) | Fact::Reported { .. } => {}
+            Fact::Changed { .. } | Fact::ChangedRemotely(_) | Fact::Stopped(_) | Fact::Reported { .. } => {}
         }
     }
 }

@@ -60,6 +60,12 @@ pub trait Action: Send + Sync {
         None
     }
 
+    /// What must be read before it is known whether to ask. The call is prepared again afterwards, and must then
+    /// have no inquiry left.
+    fn inquiry(&self, _workspace: &Workspace) -> Option<BoxFuture<'static, ()>> {
+        None
+    }
+
     /// What a person sees if the door asks. An error means that the call would fail anyway.
     fn preview(&self, _workspace: &Workspace) -> Result<Option<Preview>, String> {
         Ok(None)

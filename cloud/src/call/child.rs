@@ -13,7 +13,7 @@ use crate::catalog::{Cli, Login};
 use crate::{Account, Cloud, Connection, Room};
 
 const LARGEST_OUTPUT: usize = 32 << 20;
-const LONGEST_CHECK: Duration = Duration::from_secs(120);
+pub(crate) const LONGEST_CHECK: Duration = Duration::from_secs(120);
 
 /// What a CLI printed. It is not masked yet.
 pub struct Captured {
@@ -25,7 +25,7 @@ pub struct Captured {
 }
 
 /// A CLI that is ready to run: found, and logged in.
-pub(super) struct Child<'a> {
+pub(crate) struct Child<'a> {
     pub room: Room,
     cli: &'static Cli,
     path: std::path::PathBuf,
@@ -35,7 +35,7 @@ pub(super) struct Child<'a> {
 }
 
 impl Captured {
-    pub(super) fn succeeded(&self, cli: &Cli) -> bool {
+    pub(crate) fn succeeded(&self, cli: &Cli) -> bool {
         let mut marks = cli.output.errors.0.iter();
         let is_marked = marks.any(|mark| self.stdout.trim_start().starts_with(mark) || self.stderr.contains(mark));
         let is_error = |json: Value| ["error_code", "error"].iter().any(|key| !json[key].is_null());
@@ -44,7 +44,7 @@ impl Captured {
     }
 
     /// Some CLIs add a line of advice after the JSON.
-    pub(super) fn json(&self) -> Option<Value> {
+    pub(crate) fn json(&self) -> Option<Value> {
         let text = self.stdout.trim_start();
         let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
         let first = values.next()?.ok().filter(|_| text.starts_with(['{', '[']))?;
@@ -52,7 +52,7 @@ impl Captured {
         (rest.is_empty() || first.get("error_code").is_some()).then_some(first)
     }
 
-    pub(super) fn complaint(&self) -> &str {
+    pub(crate) fn complaint(&self) -> &str {
         [&self.stderr, &self.stdout].into_iter().map(|text| text.trim()).find(|text| !text.is_empty()).unwrap_or("")
     }
 }
@@ -88,7 +88,11 @@ impl<'a> Child<'a> {
         let own = account.provider.cli();
         let path = cloud.find_program(self.link, &own.program, &own.install)?;
         for argv in &login.commands {
-            let args = argv.iter().map(|word| account.fill(word, home)).collect();
+            let args: Vec<String> = argv.iter().map(|word| account.fill(word, home)).collect();
+            // The profile lacks a field for this one, as when it stands for the user's own login.
+            if args.iter().any(String::is_empty) {
+                continue;
+            }
             let ran = self.start(&path, args, Path::new(""), Vec::new(), LONGEST_CHECK).await?;
             if !ran.succeeded(own) {
                 return Ok(Some(ran));
@@ -118,6 +122,18 @@ impl<'a> Child<'a> {
         self.start(&self.path, args, inside, stdin, timeout).await
     }
 
+    /// A program that is built on the provider's SDK, in place of the CLI.
+    pub async fn run_other(
+        &mut self,
+        path: &Path,
+        args: Vec<String>,
+        inside: &Path,
+        timeout: Duration,
+    ) -> Result<Captured, Fault> {
+        self.env.extend(self.account.sdk_env(&self.room));
+        self.start(path, args, inside, Vec::new(), timeout).await
+    }
+
     async fn start(
         &self,
         path: &Path,
@@ -145,7 +161,7 @@ impl<'a> Child<'a> {
         };
         let exit = link.sandbox.run_program(link.root(), program, &mut take, &link.cancel).await;
         let exit = exit.map_err(|error| {
-            Fault::new(format!("cannot run `{}`", self.cli.program)).cause(&error).maybe_hint(error.hint())
+            Fault::new(format!("cannot run `{}`", path.display())).cause(&error).maybe_hint(error.hint())
         })?;
         Ok(Captured { exit, stdout: room.unnamed(&stdout), stderr: room.unnamed(&stderr), is_cut })
     }

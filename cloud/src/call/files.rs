@@ -9,21 +9,24 @@ use std::path::{Path, PathBuf};
 use hwcode_core::{Link, excerpt};
 use hwcode_sandbox::{Located, Place, Sandbox, Scope};
 
+use super::sent;
 use crate::command::{Command, Mention, Secrecy, Use};
 use crate::{Room, Secrets};
 
 /// Larger files are passed by path and not looked into.
 const LARGEST_TEXT: u64 = 1 << 20;
-const MOST_ENTRIES: usize = 500_000;
 
+#[derive(Clone)]
 pub(super) struct Local {
     pub at: usize,
     pub span: Range<usize>,
     pub named: String,
     pub real: PathBuf,
     pub used: LocalUse,
+    pub secret_files: Vec<String>,
 }
 
+#[derive(Clone)]
 pub(super) enum LocalUse {
     /// The CLI gets a private copy of these bytes, with handles filled in.
     Copied(Vec<u8>),
@@ -48,6 +51,7 @@ pub(super) fn find(command: &Command, sandbox: &Sandbox, root: &Path, cwd: &Path
         let named = command.argv[at][span.clone()].to_owned();
         let Located { real, place } = sandbox.locate(root, cwd, Path::new(&named));
         let climbs = named.split('/').any(|step| step == "..");
+        let mut secret_files = Vec::new();
         let used = match (place, used) {
             _ if named == "-" || named.is_empty() => continue,
             (Place::Sink, _) => continue,
@@ -57,7 +61,15 @@ pub(super) fn find(command: &Command, sandbox: &Sandbox, root: &Path, cwd: &Path
                 LocalUse::Written(relative)
             }
             (Place::Project(_) | Place::Temp, Use::Inlined | Use::Read | Use::Perhaps) => match real.exists() {
-                true => read(&named, &real, used, sandbox, root)?,
+                true if real.is_dir() => {
+                    secret_files = check_folder(command, &named, &real, sandbox, root)?;
+                    LocalUse::Read(None)
+                }
+                true => {
+                    let used = read(&named, &real, used)?;
+                    secret_files = sent::secret_files_as(&named, &real);
+                    used
+                }
                 false if climbs => return Err(format!("{named} does not exist")),
                 false => continue,
             },
@@ -66,21 +78,30 @@ pub(super) fn find(command: &Command, sandbox: &Sandbox, root: &Path, cwd: &Path
             (Place::Outside, Use::Perhaps) if !climbs && !real.exists() => continue,
             _ => return Err(format!("{} is outside the project", excerpt(&named, 200))),
         };
-        locals.push(Local { at, span, named, real, used });
+        locals.push(Local { at, span, named, real, used, secret_files });
     }
     Ok(locals)
 }
 
-fn read(named: &str, real: &Path, used: Use, sandbox: &Sandbox, root: &Path) -> Result<LocalUse, String> {
-    if real.is_dir() {
-        let leaves =
-            |link: &&PathBuf| !matches!(sandbox.locate(root, root, link).place, Place::Project(_) | Place::Temp);
-        let links = walk(real, |kind| kind.is_symlink()).map_err(|error| format!("cannot list {named}: {error}"))?;
-        return match links.iter().find(leaves) {
-            Some(link) => Err(format!("{} is a link that leads outside the project", link.display())),
-            None => Ok(LocalUse::Read(None)),
-        };
+/// Gives the secret files in it.
+fn check_folder(
+    command: &Command,
+    named: &str,
+    real: &Path,
+    sandbox: &Sandbox,
+    root: &Path,
+) -> Result<Vec<String>, String> {
+    let sent = sent::sent_from(real, command).map_err(|error| format!("cannot list {named}: {error}"))?;
+    let leaves = |path: &&PathBuf| {
+        path.is_symlink() && !matches!(sandbox.locate(root, root, path).place, Place::Project(_) | Place::Temp)
+    };
+    match sent.iter().find(leaves) {
+        Some(link) => Err(format!("{} is a link that leads outside the project", link.display())),
+        None => Ok(sent::secret_files_in(real.parent().filter(|_| real != root).unwrap_or(real), &sent)),
     }
+}
+
+fn read(named: &str, real: &Path, used: Use) -> Result<LocalUse, String> {
     if !real.is_file() {
         return Err(format!("{named} is not a regular file"));
     }
@@ -101,27 +122,8 @@ fn small_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(bytes).filter(|bytes| bytes.len() as u64 <= LARGEST_TEXT))
 }
 
-/// It follows no link.
-fn walk(folder: &Path, wanted: impl Fn(fs::FileType) -> bool) -> io::Result<Vec<PathBuf>> {
-    let (mut folders, mut found, mut seen) = (vec![folder.to_owned()], Vec::new(), 0);
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            seen += 1;
-            match entry.file_type()? {
-                _ if seen > MOST_ENTRIES => return Err(io::Error::other(format!("it has over {MOST_ENTRIES} files"))),
-                kind if kind.is_dir() => folders.push(entry.path()),
-                kind if wanted(kind) => found.push(entry.path()),
-                _ => {}
-            }
-        }
-    }
-    found.sort();
-    Ok(found)
-}
-
 /// Carries what the CLI wrote into the project, as far as the scope allows. Returns a line about each file.
-pub(super) fn deliver(room: &Room, link: &Link, scope: &Scope, secrets: &mut Secrets, secrecy: Secrecy) -> Vec<String> {
+pub(crate) fn deliver(room: &Room, link: &Link, scope: &Scope, secrets: &mut Secrets, secrecy: Secrecy) -> Vec<String> {
     let mut deliver = |path: PathBuf| {
         let relative = path.strip_prefix(&room.work).unwrap_or(&path);
         let name = relative.display().to_string();
@@ -145,8 +147,9 @@ pub(super) fn deliver(room: &Room, link: &Link, scope: &Scope, secrets: &mut Sec
         };
         written.map_or_else(|why| format!("Not written: {why}."), |how| format!("Wrote {name}{how}."))
     };
-    match walk(&room.work, |kind| kind.is_file()) {
-        Ok(files) => files.into_iter().map(&mut deliver).collect(),
+    let is_file = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_file());
+    match sent::walk(&room.work) {
+        Ok(files) => files.into_iter().filter(is_file).map(&mut deliver).collect(),
         Err(error) => vec![format!("Not written: what the command saved cannot be listed: {error}.")],
     }
 }

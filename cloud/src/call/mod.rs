@@ -5,16 +5,20 @@ mod child;
 mod files;
 mod outcome;
 mod perform;
+mod sent;
 
 use std::path::Path;
 
 pub use child::Captured;
-pub(crate) use files::put_in_project;
+pub(crate) use child::{Child, LONGEST_CHECK};
 use files::{Local, LocalUse};
-use hwcode_core::excerpt;
+pub(crate) use files::{deliver, put_in_project};
+use hwcode_core::{Link, excerpt};
 use hwcode_guard::Effect;
 use hwcode_sandbox::Sandbox;
-pub(crate) use perform::Performed;
+pub(crate) use outcome::{Failure, failure};
+pub(crate) use perform::{ITEMS_FILE, Performed};
+pub(crate) use sent::secret_files_in;
 use serde_json::Value;
 
 use crate::command::Command;
@@ -22,6 +26,7 @@ use crate::{Class, Classification, handles_in, shown};
 
 const SHOWN_OF_A_FILE: usize = 4_000;
 
+#[derive(Clone)]
 pub(crate) struct Call {
     pub command: Command,
     pub classification: Classification,
@@ -52,6 +57,21 @@ impl Call {
         let inside = cwd.strip_prefix(root).unwrap_or(Path::new("")).to_owned();
         let call = Self { command, classification, stdin, locals, inside, query };
         call.check_carriers().map(|()| call)
+    }
+
+    /// Another command, with this one's input and folder.
+    pub fn with_argv(&self, argv: &[String], link: &Link) -> Result<Self, String> {
+        Self::new(argv, self.stdin.clone(), &link.sandbox, link.root(), &link.root().join(&self.inside))
+    }
+
+    /// Its input, and each small file that it reads.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.locals.iter().filter_map(Local::text).chain([self.stdin.as_str()])
+    }
+
+    /// The files that it would send and that look like secrets.
+    pub fn secret_files(&self) -> Vec<String> {
+        self.locals.iter().flat_map(|local| &local.secret_files).cloned().collect()
     }
 
     /// Each handle that it uses, and where the value would go.

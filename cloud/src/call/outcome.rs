@@ -11,10 +11,10 @@ const EXPIRED: &str = "expiredtoken|requestexpired|token has expired|token is ex
     aadsts700082|aadsts7000222|invalid_grant|authfailure.tokenfailure|you must be logged in";
 const CUT_OFF: &str = "read timeout|read timed out|connection was closed|connection reset|connection aborted|\
     deadline exceeded|gateway timeout|unexpected eof";
-const MISSING: &str = "notfound|not found|nosuch|does not exist|notexist|nonexistent";
+const MISSING: &str = "notfound|not found|not_found|nosuch|does not exist|notexist|nonexistent";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Failure {
+pub(crate) enum Failure {
     Throttled,
     LoginExpired,
     /// The request may have arrived.
@@ -24,7 +24,7 @@ pub(super) enum Failure {
     Refused,
 }
 
-pub(super) fn failure(command: &Command, ran: &Captured) -> Failure {
+pub(crate) fn failure(command: &Command, ran: &Captured) -> Failure {
     let (said, given) = (ran.complaint().to_lowercase(), command.argv.join(" ").to_lowercase());
     // A word that the error merely repeats from the arguments proves nothing.
     let says = |marks: &str| marks.split('|').any(|mark| said.contains(mark) && !given.contains(mark));

@@ -6,17 +6,21 @@ use hwcode_core::{FailedTry, Fault, Link, excerpt};
 use hwcode_sandbox::{Exit, Scope};
 use serde_json::Value;
 
-use super::child::Child;
+use super::child::{Child, LONGEST_CHECK};
 use super::outcome::{Failure, failure};
 use super::{Call, Captured, files, search};
 use crate::catalog::Grammar;
 use crate::command::{Command, Secrecy};
 use crate::ledger::{Evidence, made_by, reported_gone, targets};
 use crate::secrets::KUBECONFIG;
-use crate::{Class, Cloud, Connection, Ledger, Outcome, PROVIDERS, Provider, Record, Room, Secrets, shown};
+use crate::{
+    Account, Answer, Class, Cloud, Connection, Ledger, Origin, Outcome, PROVIDERS, Provider, Record, Room, Secrets,
+    shown,
+};
 
 const MOST_EVIDENCE: usize = 256 * 1024;
 const MOST_NOTES: usize = 20;
+pub(crate) const ITEMS_FILE: &str = "hwcode-items.json";
 
 /// All of it is masked.
 pub(crate) struct Performed {
@@ -42,23 +46,52 @@ impl Call {
         })
     }
 
-    pub async fn perform(&self, cloud: &Cloud, link: &Link, scope: &Scope) -> Result<Performed, Fault> {
-        let (command, class) = (&self.command, self.classification.class);
-        let provider = Provider::named(&self.connection(&*cloud.ledger(link)?)?.provider)?;
-        let account = cloud.account(link, provider).await?;
-        let mut secrets = cloud.secrets(link).await?;
-        let child = Child::new(cloud, link, &account, command.cli).await?.map_err(|ran| {
-            Fault::new(format!("{} refused the login", provider.title))
+    async fn child<'a>(
+        &self,
+        cloud: &Cloud,
+        link: &'a Link,
+        account: &'a Account,
+        secrets: &Secrets,
+    ) -> Result<Child<'a>, Fault> {
+        let child = Child::new(cloud, link, account, self.command.cli).await?.map_err(|ran| {
+            Fault::new(format!("{} refused the login", account.provider.title))
                 .cause(excerpt(&link.redactor.redact(ran.complaint()), 1_000))
                 .hint("renew the credentials with `hwcode vault add`, and go back to the phase that chooses them")
         })?;
-        secrets.restore_logins(&child.room)?;
+        secrets.restore_logins(&child.room).map(|()| child)
+    }
+
+    async fn account(&self, cloud: &Cloud, link: &Link) -> Result<Account, Fault> {
+        let provider = Provider::named(&self.connection(&*cloud.ledger(link)?)?.provider)?;
+        cloud.account(link, provider).await
+    }
+
+    /// For hwcode's own use: the output goes to neither the model nor the log. `items` goes into a private file,
+    /// whose path takes the place of [`ITEMS_FILE`].
+    pub async fn run_unmasked(&self, cloud: &Cloud, link: &Link, items: Option<&Value>) -> Result<Captured, Fault> {
+        let account = self.account(cloud, link).await?;
+        let secrets = cloud.secrets(link).await?;
+        let child = self.child(cloud, link, &account, &secrets).await?;
+        let (mut args, stdin) = self.arguments(&child.room, &secrets)?;
+        if let Some(items) = items {
+            let path = child.room.put("items.json", items.to_string().as_bytes())?;
+            args.iter_mut().for_each(|word| *word = word.replace(ITEMS_FILE, &path.to_string_lossy()));
+        }
+        child.run(args, &self.inside, stdin.as_bytes().to_vec(), LONGEST_CHECK).await
+    }
+
+    /// `before` is what the account said of the resource that it is to make.
+    pub async fn perform(&self, cloud: &Cloud, link: &Link, scope: &Scope, before: Answer) -> Result<Performed, Fault> {
+        let (command, class) = (&self.command, self.classification.class);
+        let account = self.account(cloud, link).await?;
+        let mut secrets = cloud.secrets(link).await?;
+        let child = self.child(cloud, link, &account, &secrets).await?;
         let (args, stdin) = self.arguments(&child.room, &secrets)?;
 
         let change = cloud.ledger(link)?.next_change();
         if class.changes() {
-            let (provider, argv) = (provider.name.into(), command.argv.clone());
-            link.record_durably(&Record::ChangeStarted { change, provider, argv, class })?;
+            let (provider, argv) = (account.provider.name.into(), command.argv.clone());
+            link.record_durably(&Record::ChangeStarted { change, provider, argv, class, before })?;
         }
         let timeout = Duration::from_secs(cloud.settings.timeout_seconds);
         let ran = child.run(args, &self.inside, stdin.as_bytes().to_vec(), timeout).await.inspect_err(|fault| {
@@ -139,6 +172,15 @@ impl Call {
         }
     }
 
+    /// kubectl does not print where a manifest put its objects, and a deletion elsewhere could hit a namesake.
+    fn may_choose_a_namespace(&self) -> bool {
+        let is_given = ["--namespace", "-n"].iter().any(|flag| self.command.value_of(flag).is_some());
+        let is_unread = self.locals.iter().any(|local| local.text().is_none());
+        self.command.cli.program == "kubectl"
+            && !is_given
+            && (is_unread || self.texts().any(|it| it.contains("namespace")))
+    }
+
     fn record_change(
         &self,
         link: &Link,
@@ -152,7 +194,10 @@ impl Call {
         let is_itemised = command.cli.grammar == Grammar::Verb;
         let mut created = Vec::new();
         if (failure.is_none() || is_itemised) && self.classification.class != Class::Delete {
-            created = made_by(command, evidence, connection, ledger);
+            created = made_by(command, evidence, &ledger.changes[change - 1].before, connection, ledger);
+        }
+        if is_itemised && self.may_choose_a_namespace() {
+            created.iter_mut().for_each(|resource| resource.origin = Origin::Unknown);
         }
         let mut removed = if is_itemised {
             reported_gone(command, evidence.text, ledger)

@@ -27,6 +27,10 @@ pub(crate) struct Cli {
     /// Groups whose names begin like a verb.
     pub groups: Words,
     pub region_flags: Words,
+    /// Flags that put a new resource in a region, though the command is not sent there.
+    pub location_flags: Words,
+    /// Flags that choose the account. A change may name only the run's own.
+    pub account_flags: Words,
     /// Exceptions to `refused_flags`, unless the value is a web address.
     pub allowed_flags: Words,
     /// By what they do.
@@ -52,6 +56,16 @@ pub(crate) struct Cli {
     /// Creations that leave nothing to pay for or to remove on its own.
     pub unrecorded: Patterns,
     pub resources: Vec<Recipe>,
+    /// Where a creation can succeed on what exists: the verbs that read one resource by its name.
+    pub lookup_verbs: Words,
+    /// Flags that name the resource that a command acts on, besides those that end in `name`, `id` or the like.
+    pub subject_flags: Words,
+    /// Flags that end so, and only give a setting.
+    pub setting_flags: Words,
+    pub widens: Vec<Widening>,
+    pub contents: Vec<Contents>,
+    /// Terraform's types whose creation takes over what exists, each with its lookup. `{name}` is an attribute.
+    pub terraform: IndexMap<String, String>,
 }
 
 #[derive(Default, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -77,6 +91,32 @@ pub(crate) struct Access {
     pub fields: Vec<CredentialField>,
     pub setup: Setup,
     pub with_endpoint: Setup,
+    /// By the field that a profile must have for it.
+    #[serde(default)]
+    pub with_field: IndexMap<String, Setup>,
+    /// Where an endpoint does not serve every command: those that it does, or those that it does not.
+    pub endpoint_serves: Option<Patterns>,
+    #[serde(default)]
+    pub endpoint_misses: Patterns,
+    /// Names in the vendor's own output of credentials that are not needed.
+    #[serde(default)]
+    pub ignored: Words,
+    /// Variables that hold the user's region.
+    #[serde(default)]
+    pub region_env: Words,
+    #[serde(default)]
+    pub own_login: OwnLogin,
+    pub assume_role: Option<Exchange>,
+    /// Turns lasting keys into ones that expire.
+    pub short_lived: Option<Exchange>,
+    /// The field that only keys which expire have.
+    #[serde(default)]
+    pub expiring: String,
+    /// How a Runner is asked who it is, where that differs from `validate`.
+    pub runner_identity: Option<Validate>,
+    /// The same for a Runner that lacks the CLI: a configuration whose outputs are `account` and `identity`.
+    #[serde(default)]
+    pub terraform_identity: String,
     /// What the provider's SDKs read, where that differs from its CLI.
     #[serde(default)]
     pub sdk_env: IndexMap<String, String>,
@@ -93,8 +133,61 @@ pub(crate) struct CredentialField {
     pub optional: bool,
     /// An identifier that outputs are full of, and so is not redacted.
     pub public: bool,
-    /// A service account's JSON key, given by its path or as it is.
+    /// Google's JSON key, given by its path or as it is.
     pub key_file: bool,
+    /// What the vendor's own output calls it.
+    pub aliases: Words,
+    /// The variables that hold it in a user's environment.
+    pub env: Words,
+    pub prompt: Prompt,
+    /// A run asks for it after all, if the first field begins so.
+    pub needed_after: Option<String>,
+}
+
+/// Where a person is asked for a field.
+#[derive(Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Prompt {
+    #[default]
+    Always,
+    /// Only by `hwcode vault add`.
+    Command,
+    Never,
+}
+
+/// How the user's own CLI hands over its login.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct OwnLogin {
+    /// A login is offered if one of these files is in the user's home, or one of these variables is set.
+    pub found_by: Words,
+    /// Variables that name the CLI's settings, which can name a program to run.
+    pub path_env: Words,
+    /// The files that list named profiles, each after the variable that moves it.
+    pub profiles_in: IndexMap<String, String>,
+    /// The optional ones read a setting that is not known yet. The others give the keys.
+    pub steps: Vec<Exchange>,
+    pub copies: Option<Copies>,
+    /// The command that logs in.
+    pub renew: String,
+}
+
+/// A command whose output gives fields, each by a JMESPath query. An argument with an empty field is left out.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Exchange {
+    pub argv: Vec<String>,
+    pub gives: IndexMap<String, String>,
+    pub optional: bool,
+}
+
+/// For a CLI that takes a login only as its own files: those in `folder` of the home, which `env` moves.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Copies {
+    pub env: String,
+    pub folder: String,
+    pub files: Words,
 }
 
 #[derive(Default, Deserialize)]
@@ -129,6 +222,8 @@ pub(crate) struct Validate {
     pub argv: Vec<String>,
     pub account: String,
     pub identity: String,
+    /// The field that holds a profile to its account.
+    pub pins: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -154,6 +249,10 @@ pub(crate) struct Files {
     pub marker: Option<Marker>,
     pub read_flags: Words,
     pub written_flags: Words,
+    /// In a folder that it reads: the list of what it leaves out.
+    pub ignore_file: Option<String>,
+    /// Whether `--exclude` and `--include` take wildcards, of which the last match decides.
+    pub filters: bool,
 }
 
 /// How any value can stand for the contents of a file.
@@ -206,9 +305,46 @@ pub(crate) struct Kubeconfig {
     pub query: String,
 }
 
-/// The command that makes a resource, where its id is, the commands that delete it, and another that does too.
+/// A command that makes a resource.
 ///
-/// The id is a JMESPath query on the output, a flag, or `@first` for the first operand. In the deletion, `--flag?`
-/// repeats that flag of the creation, and `--new=--old?` repeats it under another name.
+/// In its commands, `{id}` is the resource's id, `{--flag}` that flag's value in the creation, and `{account}`,
+/// `{region}` and `{partition}` the run's. `--flag?` repeats a flag of the creation, and `--new=--old?` renames it.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Recipe {
+    pub by: Patterns,
+    /// A JMESPath query on the output, a flag, or `@first` for the first operand.
+    pub id: String,
+    /// Commands between semicolons.
+    pub delete: String,
+    /// Another operation that deletes it.
+    pub also: Option<String>,
+    /// A read that finds it, as `COMMAND` or `COMMAND | QUERY`. It is tried before the creation unless it needs `{id}`,
+    /// which says that the provider gives each creation a new id.
+    pub find: Option<String>,
+    /// It may take over what exists, and no read can tell beforehand.
+    pub may_adopt: bool,
+    /// The flag that names a resource which this one changes.
+    pub alters: Option<String>,
+    /// It goes when that resource does.
+    pub part: bool,
+}
+
+/// Commands that let more people or programs in.
 #[derive(Deserialize)]
-pub(crate) struct Recipe(pub Patterns, pub String, pub String, #[serde(default)] pub Option<String>);
+#[serde(deny_unknown_fields)]
+pub(crate) struct Widening {
+    pub because: String,
+    pub commands: Patterns,
+    #[serde(default)]
+    pub unless: Patterns,
+}
+
+/// What must go before a resource of these kinds can. `{items}` is a file with the result of `list`, a lookup.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Contents {
+    pub kind: String,
+    pub list: String,
+    pub delete: String,
+}

@@ -75,3 +75,31 @@ impl Provider {
         self.cli().provider.as_ref().expect("a provider's description says how to log in")
     }
 }
+
+/// How a host that has an identity of its own is asked about it.
+impl Provider {
+    /// The command, with its program first.
+    pub fn identity_command(&self) -> Vec<String> {
+        std::iter::once(self.program.to_owned()).chain(self.identity_check().argv.iter().cloned()).collect()
+    }
+
+    /// The account and the identity in what that command printed.
+    pub fn identity_in(&self, output: &serde_json::Value) -> Option<(String, String)> {
+        let text = |query| Some(crate::call::search(query, output).ok()?.as_str()?.to_owned());
+        text(&self.identity_check().account).zip(text(&self.identity_check().identity))
+    }
+
+    /// A configuration whose outputs are `account` and `identity`. Empty if none is known.
+    pub fn identity_configuration(&self) -> &'static str {
+        &self.access().terraform_identity
+    }
+
+    /// The variables by which its SDKs take a region.
+    pub fn region_variables(&self) -> &'static [String] {
+        &self.access().region_env.0
+    }
+
+    fn identity_check(&self) -> &'static Validate {
+        self.access().runner_identity.as_ref().unwrap_or(&self.access().validate)
+    }
+}

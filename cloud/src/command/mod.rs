@@ -15,6 +15,7 @@ const MOST_ARGUMENTS: usize = 2_000;
 /// The kernel takes no longer argument.
 const LONGEST_ARGUMENT: usize = 128 * 1024 - 1;
 
+#[derive(Clone)]
 pub(crate) struct Command {
     pub cli: &'static Cli,
     /// With the program first.
@@ -28,6 +29,7 @@ pub(crate) struct Command {
     pub name: String,
 }
 
+#[derive(Clone)]
 pub(crate) struct Flag {
     pub at: usize,
     /// With `-` for `_`, which some CLIs take for the same.
@@ -43,7 +45,7 @@ impl Command {
         let program = argv.first().map_or("", String::as_str);
         let cli = catalog::cli(program).ok_or_else(|| {
             let known = DESCRIPTIONS.map(|(name, _)| name).join(", ");
-            format!("`{}` is not a cloud CLI; the first argument is one of {known}", excerpt(program, 60))
+            format!("`{}` is not a cloud CLI; the first argument is one of {known}, or a deploy tool that the user's setting `cloud.deploy_commands` names", excerpt(program, 60))
         })?;
         if argv.len() > MOST_ARGUMENTS || argv.iter().any(|word| word.len() > LONGEST_ARGUMENT || word.contains('\0')) {
             return Err("the arguments are too many, too long or hold a NUL; put long values in a file".into());
@@ -128,6 +130,12 @@ impl Command {
 
     pub fn region(&self) -> Option<&str> {
         self.cli.region_flags.0.iter().find_map(|name| self.value_of(name))
+    }
+
+    /// What sends another command to the region that this one names.
+    pub fn region_argument(&self) -> Option<String> {
+        let flag = self.cli.region_flags.0.first().filter(|_| self.cli.grammar == Grammar::Operation)?;
+        Some(format!("{flag}={}", self.region()?))
     }
 
     pub fn matches(&self, patterns: &Patterns) -> bool {

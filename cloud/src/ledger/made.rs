@@ -2,14 +2,15 @@
 
 use serde_json::Value;
 
-use super::{Connection, Ledger, Resource};
+use super::{Change, Connection, Ledger, Origin, Resource};
 use crate::call::search;
 use crate::catalog::{Grammar, Recipe, VERBS, kebab};
 use crate::command::Command;
-use crate::shown;
+use crate::lookup::{fill_command, needs_lookup, values_of};
+use crate::{Answer, Class, Existence, Lookup, shown};
 
 /// Verbs that make something only where a recipe says what.
-const RECIPE_VERBS: [&str; 6] = ["attach", "associate", "put", "add", "register", "restore"];
+const RECIPE_VERBS: [&str; 7] = ["attach", "associate", "put", "add", "register", "restore", "subscribe"];
 const ID_ENDINGS: [&str; 5] = ["id", "identifier", "name", "arn", "url"];
 
 pub(crate) struct Evidence<'a> {
@@ -26,26 +27,35 @@ pub(crate) fn creates(command: &Command) -> bool {
     (VERBS.create.has(verb) || has_recipe) && !command.matches(&command.cli.unrecorded)
 }
 
-fn recipe(command: &Command) -> Option<&'static Recipe> {
-    command.cli.resources.iter().find(|Recipe(made_by, ..)| command.matches(made_by))
+pub(crate) fn recipe(command: &Command) -> Option<&'static Recipe> {
+    command.cli.resources.iter().find(|recipe| command.matches(&recipe.by))
 }
 
+/// `before` is what the account said before the command ran.
 pub(crate) fn made_by(
     command: &Command,
     evidence: &Evidence,
+    before: &Answer,
     connection: &Connection,
     ledger: &Ledger,
 ) -> Vec<Resource> {
-    let region = command.region().unwrap_or(&connection.region).to_owned();
-    let blank =
-        Resource { provider: connection.provider.clone(), kind: kind_of(command), region, ..Resource::default() };
+    let blank = Resource {
+        provider: connection.provider.clone(),
+        account: connection.account.clone(),
+        run: ledger.run.clone(),
+        origin: Origin::Made,
+        kind: kind_of(command),
+        region: command.region().unwrap_or(&connection.region).to_owned(),
+        ..Resource::default()
+    };
     if command.cli.grammar == Grammar::Verb {
         return in_cluster(command, evidence, &blank, ledger);
     }
-    if !creates(command) {
+    if !creates(command) || before.existence == Existence::Found {
         return Vec::new();
     }
-    let by_recipe = recipe(command).map(|recipe| from_recipe(command, recipe, evidence)).filter(|it| !it.is_empty());
+    let recipe = recipe(command);
+    let by_recipe = recipe.map(|recipe| from_recipe(command, recipe, evidence, connection)).filter(|it| !it.is_empty());
     let mut made = by_recipe.unwrap_or_else(|| match command.cli.grammar {
         _ if RECIPE_VERBS.contains(&command.verb_and_object().0) => Vec::new(),
         Grammar::Operation => from_noun(command, evidence),
@@ -57,28 +67,62 @@ pub(crate) fn made_by(
         made = evidence.found.unwrap_or(&unnamed).iter().map(|id| (id.clone(), Vec::new())).collect();
     }
     let resource = |(id, mut delete): (String, Vec<Vec<String>>)| {
-        let region = command.cli.region_flags.0.first().zip(command.region());
-        if let Some((flag, region)) = region.filter(|_| command.cli.grammar == Grammar::Operation) {
-            delete.iter_mut().for_each(|argv| argv.push(format!("{flag}={region}")));
-        }
+        delete.iter_mut().for_each(|argv| argv.extend(command.region_argument()));
         let first = delete.first().and_then(|argv| Command::parse(argv).ok()).map(|deletion| deletion.name);
-        let also = recipe(command).and_then(|Recipe(.., also)| also.clone());
+        let also = recipe.and_then(|recipe| recipe.also.clone());
         let mirror = command.name.replacen(command.verb_and_object().0, "delete", 1);
         let mut deleted_by: Vec<String> = first.into_iter().chain(also).chain([mirror]).collect();
         deleted_by.dedup();
         let by_hand = if delete.is_empty() { format!("undo `{}`", shown(&command.argv)) } else { String::new() };
-        Resource { aliases: aliases(&id, evidence.json), id, delete, deleted_by, by_hand, ..blank.clone() }
+        let origin = match before.existence {
+            Existence::Missing if before.lookup.is_some() => Origin::Made,
+            _ => origin_unasked(command, &id),
+        };
+        let by_id = || Lookup::for_command(recipe?.find.as_deref()?, command, connection, Some(&id));
+        let whole = recipe.filter(|recipe| recipe.part).and_then(|recipe| command.value_of(recipe.alters.as_ref()?));
+        Resource {
+            aliases: aliases(&id, evidence.json),
+            lookup: before.lookup.clone().or_else(by_id),
+            part_of: whole.unwrap_or_default().into(),
+            id,
+            origin,
+            delete,
+            deleted_by,
+            by_hand,
+            ..blank.clone()
+        }
     };
     made.into_iter().map(resource).collect()
 }
 
+/// Where the account has not said that the name was free, only an id of the provider's own making is surely new.
+fn origin_unasked(command: &Command, id: &str) -> Origin {
+    let last_part = id.rsplit(['/', ':']).next().unwrap_or(id);
+    let is_given = command.argv.iter().flat_map(|word| word.split('=')).any(|value| value == id || value == last_part);
+    let is_new = !needs_lookup(command) && (recipe(command).is_some() || !is_given);
+    if is_new { Origin::Made } else { Origin::Unknown }
+}
+
+/// Release 0.1.0 did not ask the account, and took a resource that Terraform replaced for a new one.
+pub(super) fn unrecorded_origin(resource: &Resource, change: &Change) -> Origin {
+    match Command::parse(&change.argv) {
+        Ok(command) if command.cli.grammar == Grammar::Verb => Origin::Made,
+        Ok(command) => origin_unasked(&command, &resource.id),
+        Err(_) if change.class == Class::Change && !crate::terraform_may_adopt(&resource.provider, &resource.kind) => {
+            Origin::Made
+        }
+        Err(_) => Origin::Unknown,
+    }
+}
+
 /// The command's name without its verb.
-fn kind_of(command: &Command) -> String {
+pub(crate) fn kind_of(command: &Command) -> String {
     let (verb, object) = command.verb_and_object();
     let group = command.name.rsplit_once(' ').map_or("", |(group, _)| group);
     let suffix = match verb {
         "attach" | "associate" | "add" => "-link",
         "mb" => "bucket",
+        "subscribe" => "subscription",
         _ => "",
     };
     format!("{group} {}{suffix}", object.join("-")).trim().to_owned()
@@ -87,20 +131,14 @@ fn kind_of(command: &Command) -> String {
 /// Each id, with the commands that delete it.
 type Made = Vec<(String, Vec<Vec<String>>)>;
 
-fn from_recipe(command: &Command, Recipe(_, source, deletion, _): &Recipe, evidence: &Evidence) -> Made {
-    let ids = evidence.found.map_or_else(|| ids_at(source, command, evidence), <[String]>::to_vec);
-    let argv = |template: &str, id: &str| {
-        let word = |word: String| match word.strip_suffix('?') {
-            Some(flags) => {
-                let (new, old) = flags.split_once('=').unwrap_or((flags, flags));
-                command.value_of(old).map(|value| format!("{new}={value}"))
-            }
-            None => Some(word.replace("{id}", id)),
-        };
-        let words = shlex::split(template).into_iter().flatten().filter_map(word);
-        std::iter::once(command.cli.program.clone()).chain(words).collect()
+fn from_recipe(command: &Command, recipe: &Recipe, evidence: &Evidence, connection: &Connection) -> Made {
+    let ids = evidence.found.map_or_else(|| ids_at(&recipe.id, command, evidence), <[String]>::to_vec);
+    let with_deletion = |id: String| {
+        let fill = |template| fill_command(&command.cli.program, template, &values_of(command, connection, Some(&id)));
+        let deletion = recipe.delete.split(';').map(fill).collect::<Option<_>>().unwrap_or_default();
+        (id, deletion)
     };
-    ids.into_iter().map(|id| (id.clone(), deletion.split(';').map(|template| argv(template, &id)).collect())).collect()
+    ids.into_iter().map(with_deletion).collect()
 }
 
 /// A query may also give the name of a flag, which then holds the id.
@@ -193,6 +231,9 @@ fn in_cluster(command: &Command, evidence: &Evidence, blank: &Resource, ledger: 
         let deletion = [program, verb, id].map(String::from).into_iter();
         let deletion = deletion.chain(namespace.map(|namespace| format!("--namespace={namespace}"))).collect();
         Resource {
+            // The output was lost, so nothing shows that the object is new.
+            origin: if evidence.found.is_some() { Origin::Unknown } else { Origin::Made },
+
             kind: if program == "helm" { "helm release" } else { "kubernetes" }.into(),
             id: id.into(),
             delete: ledger.cluster_login.iter().cloned().chain([deletion]).collect(),

@@ -1,14 +1,20 @@
 //! What a run has done to an account: the `cloud.*` lines of its log, and the fold over them.
 
 mod made;
+mod project;
 mod removed;
+mod resource;
 
 use hwcode_core::{Entry, Fault, Kinds};
-pub(crate) use made::{Evidence, creates, made_by};
+pub(crate) use made::{Evidence, creates, kind_of, made_by, recipe};
+use project::Movement;
+pub(crate) use project::other_runs;
 pub(crate) use removed::{reported_gone, targets};
+pub(crate) use resource::service_of;
+pub use resource::{Origin, Resource};
 use serde::{Deserialize, Serialize};
 
-use crate::{Class, Provider, shown};
+use crate::{Answer, Class, Planned, Provider, shown};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "data")]
@@ -16,15 +22,25 @@ pub enum Record {
     /// Credentials were validated, and the run uses them from here on.
     #[serde(rename = "cloud.connected")]
     Connected(Connection),
+    /// The commands of a plan that a person approved. They take the place of any earlier plan's.
+    #[serde(rename = "cloud.planned")]
+    Planned { commands: Planned },
     /// `output` is kept only while some change has no known outcome, as evidence for settling it.
     #[serde(rename = "cloud.read")]
     Read { argv: Vec<String>, output: Option<String> },
     /// The command that gave the run its kubeconfig, which a cleanup must run again.
     #[serde(rename = "cloud.cluster_login")]
     ClusterLogin { argv: Vec<String> },
-    /// `change` counts from 1.
+    /// `change` counts from 1. `before` is what the account said of the resource that it is to make.
     #[serde(rename = "cloud.change_started")]
-    ChangeStarted { change: usize, provider: String, argv: Vec<String>, class: Class },
+    ChangeStarted {
+        change: usize,
+        provider: String,
+        argv: Vec<String>,
+        class: Class,
+        #[serde(default)]
+        before: Answer,
+    },
     /// It comes a second time when an unknown outcome is settled.
     #[serde(rename = "cloud.change_finished")]
     ChangeFinished { change: usize, outcome: Outcome, created: Vec<Resource>, removed: Vec<Resource> },
@@ -40,7 +56,7 @@ impl Kinds for Record {
     const FAMILIES: &'static [&'static str] = &["cloud"];
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Connection {
     pub provider: String,
     /// The profile's id in the vault.
@@ -63,36 +79,6 @@ pub enum Outcome {
     Unknown,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Resource {
-    pub provider: String,
-    /// Such as `ec2 vpc`.
-    pub kind: String,
-    pub id: String,
-    pub region: String,
-    /// Its other names, such as an ARN.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<String>,
-    /// The commands that delete it, in order. Empty if none is known.
-    #[serde(default)]
-    pub delete: Vec<Vec<String>>,
-    /// The operations that are taken for its deletion when they name it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub deleted_by: Vec<String>,
-    /// Where `delete` is empty: how a person removes it.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub by_hand: String,
-    /// The backend of the state that manages it, if one does.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub state: String,
-}
-
-impl Resource {
-    pub fn is_in_a_state(&self) -> bool {
-        !self.state.is_empty()
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Change {
     pub number: usize,
@@ -101,16 +87,31 @@ pub struct Change {
     pub class: Class,
     pub outcome: Outcome,
     pub created: Vec<Resource>,
+    #[serde(skip)]
+    pub(crate) before: Answer,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Ledger {
+    #[serde(skip)]
+    pub run: String,
     /// The latest last.
     pub connections: Vec<Connection>,
-    /// What is still active, in the order in which it was made.
+    /// What this run has left active, in the order in which it was made.
     pub resources: Vec<Resource>,
+    /// The same of the project's other runs.
+    #[serde(skip)]
+    pub others: Vec<Resource>,
+    /// What goes with another resource of the same run, and so needs no line and no deletion of its own.
+    #[serde(skip)]
+    parts: Vec<Resource>,
     pub changes: Vec<Change>,
     pub handles: Vec<String>,
+    /// How the project's last run was connected.
+    #[serde(skip)]
+    pub(crate) earlier: Option<Connection>,
+    #[serde(skip)]
+    pub(crate) planned: Planned,
     #[serde(skip)]
     pub(crate) cluster_login: Option<Vec<String>>,
     /// Reads since the last change.
@@ -120,12 +121,20 @@ pub struct Ledger {
     #[serde(skip)]
     pub(crate) evidence: Vec<String>,
     #[serde(skip)]
+    movements: Vec<Movement>,
+    #[serde(skip)]
+    pub(crate) is_merged: bool,
+    #[serde(skip)]
     pub(crate) seq: u64,
 }
 
 impl Ledger {
-    pub fn fold(entries: &[Entry]) -> Result<Self, Fault> {
-        let mut ledger = Self::default();
+    pub(crate) fn new(run: &str) -> Self {
+        Self { run: run.into(), ..Self::default() }
+    }
+
+    pub fn fold(run: &str, entries: &[Entry]) -> Result<Self, Fault> {
+        let mut ledger = Self::new(run);
         entries.iter().try_for_each(|entry| ledger.apply(entry)).map(|()| ledger)
     }
 
@@ -135,25 +144,36 @@ impl Ledger {
                 self.connections.retain(|earlier| earlier.provider != connection.provider);
                 self.connections.push(connection);
             }
+            Some(Record::Planned { commands }) => self.planned = commands,
             Some(Record::Read { output, .. }) => {
                 self.reads += 1;
                 self.evidence.extend(output);
             }
             Some(Record::ClusterLogin { argv }) => self.cluster_login = Some(argv),
-            Some(Record::ChangeStarted { change: number, provider, argv, class }) => {
+            Some(Record::ChangeStarted { change: number, provider, argv, class, before }) => {
                 if self.unsettled().next().is_none() {
                     self.evidence.clear();
                 }
                 self.reads = 0;
-                self.changes.push(Change { number, provider, argv, class, outcome: Outcome::Unknown, created: vec![] });
+                let outcome = Outcome::Unknown;
+                self.changes.push(Change { number, provider, argv, class, outcome, created: Vec::new(), before });
             }
-            Some(Record::ChangeFinished { change, outcome, created, removed }) => {
-                if let Some(change) = self.changes.iter_mut().rfind(|known| known.number == change) {
-                    (change.outcome, change.created) = (outcome, created.clone());
+            Some(Record::ChangeFinished { change, outcome, mut created, removed }) => {
+                let index = self.changes.iter().rposition(|known| known.number == change);
+                self.complete(&mut created, index);
+                if let Some(change) = index.map(|index| &mut self.changes[index]) {
+                    if outcome == Outcome::Done {
+                        self.planned.use_up(&change.argv);
+                    }
+                    change.outcome = outcome;
+                    change.created.clone_from(&created);
                 }
-                self.track(created, &removed);
+                self.add_movement(entry, created, removed);
             }
-            Some(Record::Tracked { created, removed }) => self.track(created, &removed),
+            Some(Record::Tracked { mut created, removed }) => {
+                self.complete(&mut created, None);
+                self.add_movement(entry, created, removed);
+            }
             Some(Record::Secrets { names }) => self.handles.extend(names),
             None => {}
         }
@@ -161,22 +181,58 @@ impl Ledger {
         Ok(())
     }
 
-    fn track(&mut self, created: Vec<Resource>, removed: &[Resource]) {
-        self.resources.retain(|resource| !removed.contains(resource));
-        for resource in created {
-            if !self.resources.contains(&resource) {
-                self.resources.push(resource);
+    /// Fills in what a log leaves unsaid. `change` is the index of the change that made them.
+    fn complete(&self, resources: &mut [Resource], change: Option<usize>) {
+        for resource in resources {
+            if resource.run.is_empty() {
+                resource.run.clone_from(&self.run);
+            }
+            if let Some(connection) = self.connection(&resource.provider).filter(|_| resource.account.is_empty()) {
+                resource.account.clone_from(&connection.account);
+            }
+            if resource.origin == Origin::Unrecorded {
+                let judged = change.map(|index| made::unrecorded_origin(resource, &self.changes[index]));
+                resource.origin = judged.unwrap_or(Origin::Unknown);
             }
         }
+    }
+
+    fn add_movement(&mut self, entry: &Entry, created: Vec<Resource>, mut removed: Vec<Resource>) {
+        if created.is_empty() && removed.is_empty() {
+            return;
+        }
+        self.complete(&mut removed, None);
+        // A clock that is set back must not reorder one run's lines.
+        let time = self.movements.last().map_or(entry.time, |last| last.time.max(entry.time));
+        let movement = Movement { time, created, removed };
+        self.track(&movement);
+        self.movements.push(movement);
+    }
+
+    /// The run has had nothing to do with the cloud.
+    pub fn is_unused(&self) -> bool {
+        self.connections.is_empty() && self.changes.is_empty() && self.handles.is_empty() && self.movements.is_empty()
+    }
+
+    /// All that the project's runs have left active.
+    pub fn all(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().chain(&self.others).chain(&self.parts)
+    }
+
+    /// What the project's runs are known to have made in this account.
+    pub(crate) fn owned<'l>(&'l self, connection: &'l Connection) -> impl Iterator<Item = &'l Resource> {
+        self.all().filter(|it| it.is_made() && it.provider == connection.provider && it.account == connection.account)
     }
 
     pub fn connection(&self, provider: &str) -> Option<&Connection> {
         self.connections.iter().find(|connection| connection.provider == provider)
     }
 
-    /// Whatever was made before a resource that a state manages could be where that state is kept.
+    /// Whatever a run made before a resource that a state manages could be where that state is kept. So could what
+    /// another run's state names.
     pub fn may_hold_a_state(&self, resource: &Resource) -> bool {
         self.resources.iter().skip_while(|it| *it != resource).any(Resource::is_in_a_state)
+            || self.others.iter().any(|it| it.state.split([' ', '/']).any(|name| name == resource.id))
     }
 
     pub fn next_change(&self) -> usize {
@@ -191,7 +247,8 @@ impl Ledger {
     pub fn outstanding(&self) -> Vec<String> {
         let unsettled =
             self.unsettled().map(|it| format!("change {}, outcome unknown: {}", it.number, shown(&it.argv)));
-        self.resources.iter().map(Resource::to_string).chain(unsettled).collect()
+        let line = |it: &Resource| if it.is_made() { it.to_string() } else { format!("{it}, of unknown origin") };
+        self.resources.iter().map(line).chain(unsettled).collect()
     }
 
     /// What a person must know when the run is over. Empty if nothing is left.
@@ -209,15 +266,12 @@ impl Record {
             Self::ChangeFinished { created, removed, .. } | Self::Tracked { created, removed } => (created, removed),
             _ => return None,
         };
-        let lines =
-            created.iter().map(|it| format!("created {it}")).chain(removed.iter().map(|it| format!("gone: {it}")));
+        let came = |it: &Resource| match it.origin {
+            Origin::Unknown => format!("created or changed {it}"),
+            _ => format!("created {it}"),
+        };
+        let lines = created.iter().map(came).chain(removed.iter().map(|it| format!("gone: {it}")));
         Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
-    }
-}
-
-impl std::fmt::Display for Resource {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {} ({}, {})", self.kind, self.id, self.provider, self.region)
     }
 }
 

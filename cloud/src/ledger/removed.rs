@@ -23,8 +23,8 @@ pub(crate) fn targets(command: &Command, connection: &Connection, ledger: &Ledge
         }
     };
     let is_trial = command.flags.iter().any(|flag| ["--dry-run", "--generate-cli-skeleton"].contains(&&*flag.name));
-    let of_provider = ledger.resources.iter().filter(|resource| resource.provider == connection.provider && !is_trial);
-    of_provider.filter(is_target).cloned().collect()
+    let is_here = |it: &&Resource| it.provider == connection.provider && it.account == connection.account;
+    ledger.all().filter(is_here).filter(|_| !is_trial).filter(is_target).cloned().collect()
 }
 
 /// Among the commands that delete it, the one that does, as against a login before it or a wait after it.
@@ -65,5 +65,5 @@ pub(crate) fn reported_gone(command: &Command, output: &str, ledger: &Ledger) ->
         let own = deletion_of(resource).and_then(|argv| argv.last()?.strip_prefix("--namespace="));
         ids.contains(&resource.id) && resource.deleted_by.is_empty() && own == namespace
     };
-    ledger.resources.iter().filter(is_gone).cloned().collect()
+    ledger.all().filter(is_gone).cloned().collect()
 }

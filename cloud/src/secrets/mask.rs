@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use hwcode_guard::Redactor;
+use hwcode_secrets::{find_shaped, is_harmless_name, is_secret_name, looks_random};
 use regex::{Captures, Regex, RegexBuilder};
 use serde_json::{Map, Value};
 
-use super::{OPENING, REDACTED_AS, Secrets, handle, handles_in, names};
+use super::{OPENING, REDACTED_AS, Secrets, handle, handles_in};
 use crate::command::Secrecy;
 
 const PLACEHOLDER: &str = "[redacted:";
@@ -15,44 +16,35 @@ const MOST_LAYERS: usize = 4;
 /// Only the end of a name counts, and it is read again for each item of a list.
 const LONGEST_NAME: usize = 256;
 
-/// Secrets that their shape gives away. Each has one group, which is the secret.
-const SHAPES: [(&str, &str); 6] = [
-    ("private-key", r"(-----BEGIN [A-Z ]*PRIVATE KEY-----[ -~\r\n]*?-----END [A-Z ]*PRIVATE KEY-----)"),
-    ("password", r"://[A-Za-z0-9._%+-]*:([!#-.0-?A-~]+)@"),
-    (
-        "signature",
-        r"[?&](?:X-Amz-Signature|X-Goog-Signature|X-Amz-Security-Token|Signature|q-signature|sig)=([A-Za-z0-9%/+=_.-]+)",
-    ),
-    ("token", r"(eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]+\.[A-Za-z0-9_-]+)"),
-    ("token", r"Bearer ([A-Za-z0-9._~+/=-]{16,})"),
-    ("token", r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[bp]-|sk_live_|sk-|ya29\.|AIza)[A-Za-z0-9_.-]{20,})"),
-];
-
-fn compile(pattern: &str) -> Regex {
-    RegexBuilder::new(pattern).unicode(false).build().expect("a test compiles every pattern")
-}
-
-static SHAPED: LazyLock<Regex> = LazyLock::new(|| compile(&SHAPES.map(|(_, pattern)| pattern).join("|")));
-
 /// `NAME=value`, `NAME: value` and `"NAME": "value"`, in logs and connection strings.
 static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"[A-Za-z0-9_.-]*(?i:pass|pwd|secret|token|key|credential)[A-Za-z0-9_.-]*";
-    compile(&format!(r#"({name})"? *(?:=|: ) *(?:"([ !#-~]+)"|'([ -&(-~]+)'|([!#-%(-+\--:<-~]+))"#))
+    let pattern = format!(r#"({name})"? *(?:=|: ) *(?:"([ !#-~]+)"|'([ -&(-~]+)'|([!#-%(-+\--:<-~]+))"#);
+    RegexBuilder::new(&pattern).unicode(false).build().expect("a test compiles it")
 });
 
 impl Secrets {
     /// For any text that a program printed. [`Self::save`] must follow, and then [`Self::with_handles`].
     pub fn mask_text(&mut self, text: &str, redactor: &Redactor) -> String {
+        let is_state = text.trim_start().starts_with('{') && text.contains("\"terraform_version\"");
+        if is_state && let Ok(mut state @ Value::Object(_)) = serde_json::from_str(text) {
+            self.mask_json("", &mut state, Secrecy::Named, redactor);
+            return format!("{state:#}\n");
+        }
         let known = self.with_handles(text, redactor);
-        let shaped = SHAPED.replace_all(&known, |found: &Captures| {
-            let group = (1..found.len()).find(|group| found.get(*group).is_some()).unwrap_or(1);
-            self.swap(found, group, SHAPES[group - 1].0)
-        });
+        let mut shaped = String::new();
+        let mut end = 0;
+        for (range, kind) in find_shaped(&known) {
+            shaped += &known[end..range.start];
+            shaped += &self.handle_for(kind, &known[range.clone()]);
+            end = range.end;
+        }
+        shaped += &known[end..];
         let assigned = ASSIGNED.replace_all(&shaped, |found: &Captures| {
             let group = (2..found.len()).find(|group| found.get(*group).is_some()).unwrap_or(2);
             // After a colon there is often prose, as in "Invalid password: too short".
             let is_word = group == 4 && !found[0].contains('=') && found[4].chars().all(char::is_alphabetic);
-            if names::is_secret(&found[1]) && !is_word { self.swap(found, group, &found[1]) } else { found[0].into() }
+            if is_secret_name(&found[1]) && !is_word { self.swap(found, group, &found[1]) } else { found[0].into() }
         });
         assigned.into_owned()
     }
@@ -71,11 +63,13 @@ impl Secrets {
 
     fn swap(&mut self, found: &Captures, group: usize, hint: &str) -> String {
         let (Some(whole), Some(secret)) = (found.get(0), found.get(group)) else { return found[0].into() };
-        if is_blank(secret.as_str()) || secret.as_str().contains(OPENING) || secret.as_str().contains(PLACEHOLDER) {
-            return whole.as_str().into();
-        }
         let (before, after) = (secret.start() - whole.start(), secret.end() - whole.start());
-        format!("{}{}{}", &whole.as_str()[..before], self.keep(hint, secret.as_str(), true), &whole.as_str()[after..])
+        format!("{}{}{}", &whole.as_str()[..before], self.handle_for(hint, secret.as_str()), &whole.as_str()[after..])
+    }
+
+    fn handle_for(&mut self, hint: &str, secret: &str) -> String {
+        let is_hidden = secret.contains(OPENING) || secret.contains(PLACEHOLDER);
+        if is_blank(secret) || is_hidden { secret.into() } else { self.keep(hint, secret, true) }
     }
 
     /// The whole text as one handle. The user's own keys never become one, or the model could move them.
@@ -91,12 +85,52 @@ impl Secrets {
 
     /// For JSON that a program printed, under the same terms as [`Self::mask_text`].
     pub fn mask_json(&mut self, name: &str, value: &mut Value, secrecy: Secrecy, redactor: &Redactor) {
+        if self.mask_marked(name, value, redactor) {
+            // Terraform also keeps unmarked copies.
+            self.teach(redactor);
+        }
         self.mask_value(name, value, secrecy, redactor, 0);
+    }
+
+    /// The outputs and attributes that a Terraform state marks as sensitive. True if there were any.
+    fn mask_marked(&mut self, name: &str, value: &mut Value, redactor: &Redactor) -> bool {
+        let mut marked = Vec::new();
+        if value["sensitive"] == true {
+            marked.push((name.to_owned(), "/value".to_owned()));
+        }
+        for path in value["sensitive_attributes"].as_array().into_iter().flatten().filter_map(Value::as_array) {
+            // A path may lead into a value of a dynamic type, which is stored in another shape.
+            let attribute = path.first().and_then(|step| step["value"].as_str());
+            marked.extend(attribute.map(|name| (name.to_owned(), format!("/attributes/{name}"))));
+        }
+        for (name, pointer) in &marked {
+            value.pointer_mut(pointer).into_iter().for_each(|secret| self.mask_all(name, secret, redactor));
+        }
+        let within = match value {
+            Value::Array(items) => items.iter_mut().map(|item| self.mask_marked(name, item, redactor)).max(),
+            Value::Object(members) => members.iter_mut().map(|(name, it)| self.mask_marked(name, it, redactor)).max(),
+            _ => None,
+        };
+        !marked.is_empty() || within == Some(true)
+    }
+
+    fn mask_all(&mut self, name: &str, value: &mut Value, redactor: &Redactor) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_all(name, item, redactor)),
+            Value::Object(members) => {
+                let is_typed = members.len() == 2 && members.contains_key("value");
+                let values = members.iter_mut().filter(|(key, _)| !is_typed || *key != "type");
+                values.for_each(|(_, member)| self.mask_all(name, member, redactor));
+            }
+            Value::String(text) => *text = self.mask_whole(name, text, true, redactor),
+            Value::Number(number) => *value = self.keep(name, &number.to_string(), false).into(),
+            _ => {}
+        }
     }
 
     fn mask_value(&mut self, name: &str, value: &mut Value, secrecy: Secrecy, redactor: &Redactor, layer: usize) {
         let name = &name[name.ceil_char_boundary(name.len().saturating_sub(LONGEST_NAME))..];
-        let is_named = names::is_secret(name);
+        let is_named = is_secret_name(name);
         match value {
             Value::Array(items) => {
                 items.iter_mut().for_each(|item| self.mask_value(name, item, secrecy, redactor, layer))
@@ -111,7 +145,7 @@ impl Secrets {
             }
             Value::String(text) => {
                 let is_hidden = is_named || secrecy == Secrecy::Total;
-                let is_presumed = secrecy == Secrecy::Presumed && !names::is_harmless(name);
+                let is_presumed = secrecy == Secrecy::Presumed && !is_harmless_name(name);
                 let inner = text.starts_with('{').then(|| serde_json::from_str::<Value>(text).ok()).flatten();
                 *text = match inner {
                     Some(_) if layer == MOST_LAYERS => self.mask_whole(name, text, false, redactor),
@@ -122,7 +156,7 @@ impl Secrets {
                         inner.to_string()
                     }
                     None if is_hidden || is_presumed => {
-                        self.mask_whole(name, text, is_named || looks_generated(text), redactor)
+                        self.mask_whole(name, text, is_named || looks_random(text), redactor)
                     }
                     None => self.mask_text(text, redactor),
                 };
@@ -143,7 +177,7 @@ impl Secrets {
         for (name, value) in members {
             let label = label.as_deref().filter(|_| name.to_lowercase().ends_with("value"));
             match label {
-                Some(label) if is_secure || names::is_secret(label) || secrecy > Secrecy::Named => {
+                Some(label) if is_secure || is_secret_name(label) || secrecy > Secrecy::Named => {
                     self.mask_value(label, value, Secrecy::Total, redactor, layer);
                 }
                 _ if is_kubernetes_secret && ["data", "stringData"].contains(&name.as_str()) => {
@@ -158,15 +192,10 @@ impl Secrets {
     }
 }
 
-/// What stands where a secret would, and is none.
+/// What stands where a secret would, and is none. Unlike in a sample file, `postgres` in an account is a real password.
 fn is_blank(text: &str) -> bool {
     let words = ["true", "false", "null", "none", "required", "optional", "enabled", "disabled"];
     text.chars().all(|c| c == '*' || c.is_whitespace())
         || text.starts_with("arn:")
         || words.iter().any(|word| word.eq_ignore_ascii_case(text))
-}
-
-fn looks_generated(text: &str) -> bool {
-    let kinds = [char::is_ascii_lowercase, char::is_ascii_uppercase, char::is_ascii_digit];
-    text.len() >= 12 && !text.contains(' ') && kinds.iter().all(|kind| text.chars().any(|c| kind(&c)))
 }

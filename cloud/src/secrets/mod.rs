@@ -1,23 +1,21 @@
 //! A run's secrets. The model knows each by a handle, and the values are sealed beside the vault.
 
 mod mask;
-pub(crate) mod names;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hwcode_core::{Fault, Link, excerpt};
 use hwcode_guard::Redactor;
-use hwcode_vault::{Vault, Zeroizing, random};
+use hwcode_vault::{SealingKey, Zeroizing, random};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Record, Room};
+use crate::{Ask, Keeper, Record, Room, vault_fault};
 
 const OPENING: &str = "{{secret:";
 const CLOSING: &str = "}}";
@@ -47,7 +45,7 @@ struct Secret {
 }
 
 pub struct Secrets {
-    vault: Arc<Vault>,
+    key: SealingKey,
     run: String,
     folder: PathBuf,
     by_name: IndexMap<String, Secret>,
@@ -64,10 +62,28 @@ pub fn forget_logins(state: &Path, run: &str) {
 }
 
 impl Secrets {
+    /// They are sealed by the vault if the run `uses_vault`, and otherwise by a key of the run's own. A run stays with
+    /// the way in which it began.
+    pub async fn unlock(
+        keeper: &Keeper,
+        person: &dyn Ask,
+        state: &Path,
+        run: &str,
+        uses_vault: bool,
+    ) -> Result<Self, Fault> {
+        let folder = folder_of(state, run);
+        let has = |name: &str| folder.join(name).exists();
+        let key = match !has("key") && (uses_vault || has("secrets.enc") || has("logins.enc")) {
+            true => keeper.unlock(person).await?.sealing_key(),
+            false => SealingKey::in_file(&folder.join("key")).map_err(vault_fault)?,
+        };
+        Self::open(key, state, run)
+    }
+
     /// `state` is the user's hwcode folder.
-    pub fn open(vault: Arc<Vault>, state: &Path, run: &str) -> Result<Self, Fault> {
+    pub fn open(key: SealingKey, state: &Path, run: &str) -> Result<Self, Fault> {
         let mut secrets =
-            Self { vault, run: run.into(), folder: folder_of(state, run), by_name: IndexMap::new(), saved: 0 };
+            Self { key, run: run.into(), folder: folder_of(state, run), by_name: IndexMap::new(), saved: 0 };
         secrets.by_name = secrets.read("secrets.enc")?;
         secrets.saved = secrets.by_name.len();
         Ok(secrets)
@@ -167,7 +183,7 @@ impl Secrets {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
             read => read.map_err(|error| Fault::io("read", &path, &error))?,
         };
-        let plain = self.vault.unseal(&format!("{}/{name}", self.run), &sealed);
+        let plain = self.key.unseal(&format!("{}/{name}", self.run), &sealed);
         plain.and_then(|plain| serde_json::from_slice(&plain).ok()).ok_or_else(|| {
             Fault::new(format!("cannot open {}", path.display()))
                 .cause("it is damaged, of a newer format, or was sealed by another vault")
@@ -177,7 +193,7 @@ impl Secrets {
 
     fn write(&self, name: &str, value: &impl Serialize) -> Result<(), Fault> {
         let path = self.folder.join(name);
-        let seal = |plain| self.vault.seal(&format!("{}/{name}", self.run), &Zeroizing::<Vec<u8>>::new(plain));
+        let seal = |plain| self.key.seal(&format!("{}/{name}", self.run), &Zeroizing::<Vec<u8>>::new(plain));
         let written =
             serde_json::to_vec(value).map_err(Into::into).and_then(|it| hwcode_disk::save_private(&path, &seal(it)));
         written.map_err(|error| Fault::io("write", &path, &error))

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use hwcode_guard::Redactor;
 use hwcode_vault::Vault;
 use serde_json::{Value, json};
@@ -14,7 +12,7 @@ fn secrets() -> (Secrets, Redactor) {
     let folder = tempfile::tempdir().unwrap();
     let vault = Vault::create(&folder.path().join("vault"), &"correct horse".into()).unwrap();
     let redactor = Redactor::new([("credential:secret_key".to_owned(), USERS_KEY.into())]);
-    (Secrets::open(Arc::new(vault), folder.path(), "run").unwrap(), redactor)
+    (Secrets::open(vault.sealing_key(), folder.path(), "run").unwrap(), redactor)
 }
 
 fn masked(secrets: &mut (Secrets, Redactor), mut json: Value, secrecy: Secrecy) -> String {

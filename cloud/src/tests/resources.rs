@@ -3,18 +3,21 @@ use serde_json::{Value, json};
 use super::argv;
 use crate::command::Command;
 use crate::ledger::{Evidence, made_by, reported_gone, targets};
-use crate::{Connection, Ledger, shown};
+use crate::{Answer, Connection, Existence, Ledger, Lookup, shown};
 
 fn connection() -> Connection {
     let [provider, profile, region, account, identity] = ["p", "", "home-1", "", ""].map(String::from);
     Connection { provider, profile, region, account, identity }
 }
 
-fn after(line: &str, output: Value) -> Ledger {
+pub(super) fn after(line: &str, output: Value) -> Ledger {
     let text = output.as_str().unwrap_or_default();
     let evidence = Evidence { json: if output.is_string() { &Value::Null } else { &output }, text, found: None };
-    let resources = made_by(&Command::parse(&argv(line)).unwrap(), &evidence, &connection(), &Ledger::default());
-    Ledger { resources, ..Ledger::default() }
+    let before =
+        Answer { existence: Existence::Missing, lookup: Some(Lookup { argv: vec![], query: None }), objects: vec![] };
+    let mut ledger = Ledger::default();
+    ledger.resources = made_by(&Command::parse(&argv(line)).unwrap(), &evidence, &before, &connection(), &ledger);
+    ledger
 }
 
 fn deletions(line: &str, output: Value) -> Vec<String> {

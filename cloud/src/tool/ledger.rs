@@ -1,4 +1,6 @@
-//! `ledger`, and `ledger settle` for a change whose outcome was lost.
+//! `ledger`, `ledger check`, and `ledger settle` for a change whose outcome was lost.
+
+use std::sync::Arc;
 
 use hwcode_core::{Action, BoxFuture, Output, Permit, Preview, Workspace};
 use hwcode_guard::{Asking, Effect};
@@ -7,7 +9,7 @@ use serde_json::Value;
 use super::remote;
 use crate::command::Command;
 use crate::ledger::{Evidence, creates, made_by, targets};
-use crate::{Class, Ledger, Outcome, Record, handle, shown, told};
+use crate::{Class, Cloud, Existence, Ledger, Outcome, Record, handle, shown, told};
 
 pub(crate) fn how_to_settle(tool: &str, change: usize) -> String {
     if tool == "terraform" {
@@ -22,14 +24,18 @@ pub(crate) fn how_to_settle(tool: &str, change: usize) -> String {
     )
 }
 
-pub(super) fn prepare(argv: &[String], ledger: &Ledger) -> Result<Box<dyn Action>, String> {
+pub(super) fn prepare(cloud: Arc<Cloud>, argv: &[String], ledger: &Ledger) -> Result<Box<dyn Action>, String> {
     match argv {
         [] => Ok(Box::new(Output::text(describe(ledger)))),
         [verb] if verb == "list" || verb == "show" => Ok(Box::new(Output::text(describe(ledger)))),
+        [verb] if verb == "check" => Ok(Box::new(Check(cloud))),
         [verb, number, word, ids @ ..] if verb == "settle" && (word == "done" || word == "not-done") => {
             Ok(Box::new(settle(number, (word == "done").then_some(ids), ledger)?))
         }
-        _ => Err("use [\"ledger\"] or [\"ledger\",\"settle\",CHANGE,\"done\" or \"not-done\",ID…]".into()),
+        _ => Err(
+            "use [\"ledger\"], [\"ledger\",\"check\"] or [\"ledger\",\"settle\",CHANGE,\"done\" or \"not-done\",ID…]"
+                .into(),
+        ),
     }
 }
 
@@ -38,7 +44,17 @@ fn describe(ledger: &Ledger) -> String {
     lines.push(format!("Active resources that this run made: {}", ledger.resources.len()));
     for resource in &ledger.resources {
         let deletion: Vec<_> = resource.delete.iter().map(|argv| shown(argv)).collect();
-        lines.push(format!("- {resource}; to delete: {}{}", deletion.join(" && "), resource.by_hand));
+        lines.push(match resource.is_made() {
+            true => format!("- {resource}; to delete: {}{}", deletion.join(" && "), resource.by_hand),
+            false => format!("- {resource}; it may be older than this run, so leave it"),
+        });
+    }
+    if !ledger.others.is_empty() {
+        lines.push(format!("Active resources that the project's other runs made: {}", ledger.others.len()));
+    }
+    for resource in &ledger.others {
+        let doubt = if resource.is_made() { "" } else { ", of unknown origin" };
+        lines.push(format!("- {resource}, in account {}, by run {}{doubt}", resource.account, resource.run));
     }
     lines.extend(
         ledger
@@ -47,6 +63,29 @@ fn describe(ledger: &Ledger) -> String {
     );
     lines.extend(ledger.handles.iter().map(|name| format!("Secret: {}", handle(name))));
     lines.join("\n")
+}
+
+struct Check(Arc<Cloud>);
+
+impl Action for Check {
+    fn effects(&self) -> Vec<Effect> {
+        vec![remote(Class::Read, "it looks for the ledger's resources in the account".into(), Asking::Never)]
+    }
+
+    fn run(self: Box<Self>, workspace: Workspace, _: Permit) -> BoxFuture<'static, Result<Output, String>> {
+        Box::pin(async move {
+            let ledger = self.0.ledger(&workspace.link).map_err(told)?;
+            let resources = ledger.others.iter().chain(&ledger.resources).cloned().collect();
+            let found = self.0.reconcile(&workspace.link, resources).await.map_err(told)?;
+            let lines = found.iter().map(|(resource, existence)| match existence {
+                Existence::Found => format!("{resource}: there"),
+                Existence::Missing => format!("{resource}: gone"),
+                Existence::Unknown => format!("{resource}: not checked"),
+            });
+            let text = lines.collect::<Vec<_>>().join("\n");
+            Ok(Output::text(if text.is_empty() { "The ledger is empty.".into() } else { text }))
+        })
+    }
 }
 
 struct Settle {
@@ -74,7 +113,7 @@ fn settle(number: &str, found: Option<&[String]>, ledger: &Ledger) -> Result<Set
             return Err("that change makes something, so give its id".into());
         }
         let json = Value::Array(ledger.evidence.iter().filter_map(|text| serde_json::from_str(text).ok()).collect());
-        created = made_by(&command, &Evidence { json: &json, text: "", found }, connection, ledger);
+        created = made_by(&command, &Evidence { json: &json, text: "", found }, &change.before, connection, ledger);
         removed = targets(&command, connection, ledger);
     }
     let (outcome, word) = match found {

@@ -1,13 +1,14 @@
 //! `cloud{argv}`: says what a call is, so that the door can decide, and tells the model what came of it.
 
+mod command;
+mod deploy;
 mod ledger;
 mod secret;
 
 use std::sync::Arc;
 
-use hwcode_core::{
-    Action, BoxFuture, Fact, Link, Output, Permit, Preview, Tool, Workspace, excerpt, parse_arguments, tool_spec,
-};
+pub(crate) use command::Answered;
+use hwcode_core::{Action, Fact, Link, Output, Tool, Workspace, excerpt, parse_arguments, short_line, tool_spec};
 use hwcode_guard::{Asking, CREDENTIALS_CLASS, Effect, Remote};
 use hwcode_model::ToolSpec;
 use hwcode_sandbox::Exit;
@@ -16,14 +17,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::call::{Call, Performed};
-use crate::{Class, Cloud, Ledger, Outcome, handle, told, write_artifact};
+use crate::{Change, Class, Cloud, Ledger, handle, shown, told, write_artifact};
 
 const DESCRIPTION: &str = "Run the cloud provider's CLI, kubectl, helm or docker with the account's credentials, which \
     the shell does not have. There is no shell: one argument per item. Reads run at once; the user approves changes. \
     Output is JSON (--query works). Name local files as ./path. Secrets appear as handles such as {{secret:name}}, \
     which you can put in a flag's value, in stdin or in a file that the command reads. Also: [\"secret\",\"generate\",NAME] \
     makes a password; [\"secret\",\"write\",FILE,\"KEY=text with handles\"] sets a line in a local settings file; \
-    [\"ledger\"] shows the account and what this run has made.";
+    [\"ledger\"] shows what this project's runs have made, and [\"ledger\",\"check\"] looks for each in the account.";
 const CLASSES: [&str; 6] =
     [CREDENTIALS_CLASS, "cloud:read", "cloud:secret-read", "cloud:change", "cloud:delete", "cloud:unknown"];
 pub const REMAINING_CHANGES: &str = "the remaining cloud changes that delete nothing";
@@ -32,6 +33,7 @@ const MOST_SHOWN: usize = 24_000;
 pub(crate) struct CloudTool(pub Arc<Cloud>);
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Arguments {
     argv: Vec<String>,
     stdin: Option<String>,
@@ -43,7 +45,13 @@ impl Tool for CloudTool {
             "argv": { "type": "array", "items": { "type": "string" }, "description": "The program, then its arguments" },
             "stdin": { "type": "string" },
         });
-        tool_spec("cloud", DESCRIPTION, &["argv"], properties)
+        let description = match self.0.settings.deploy_commands.join(", ") {
+            none if none.is_empty() => DESCRIPTION.to_owned(),
+            commands => {
+                format!("{DESCRIPTION} It also runs these deploy commands, in a copy of the project: {commands}.")
+            }
+        };
+        tool_spec("cloud", &description, &["argv"], properties)
     }
 
     fn classes(&self) -> &[&str] {
@@ -56,9 +64,10 @@ impl Tool for CloudTool {
         let Workspace { sandbox, root, cwd, .. } = workspace;
         let prepared = match argv.first().map(String::as_str) {
             Some("secret") => secret::prepare(cloud, &argv[1..], &ledger, workspace),
-            Some("ledger") => ledger::prepare(&argv[1..], &ledger),
+            Some("ledger") => ledger::prepare(cloud, &argv[1..], &ledger),
+            _ if deploy::is_allowed(&argv, &cloud.settings) => deploy::prepare(cloud, argv, &ledger, workspace),
             _ => Call::new(&argv, stdin.unwrap_or_default(), sandbox, root, cwd)
-                .and_then(|it| prepare(cloud, it, &ledger)),
+                .and_then(|it| command::prepare(cloud, it, &ledger)),
         };
         prepared.map_err(|why| format!("Not run: {}.", why.trim_end_matches('.')))
     }
@@ -74,66 +83,21 @@ fn check_handle(name: &str, ledger: &Ledger) -> Result<(), String> {
     ledger.handles.iter().any(|known| known == name).then_some(()).ok_or_else(unknown)
 }
 
-struct CliAction {
-    cloud: Arc<Cloud>,
-    call: Call,
-    effect: Effect,
-    account: String,
+/// Why no change can be made now.
+fn check_settled(ledger: &Ledger, may_follow: impl Fn(&Change) -> bool) -> Result<(), String> {
+    let Some(open) = ledger.unsettled().next().filter(|open| !may_follow(open)) else { return Ok(()) };
+    let command = excerpt(&shown(&open.argv), 300);
+    Err(format!("`{command}` came first. {}", how_to_settle(&open.argv[0], open.number)))
 }
 
-fn prepare(cloud: Arc<Cloud>, call: Call, ledger: &Ledger) -> Result<Box<dyn Action>, String> {
-    let account = call.connection(ledger).map_err(|fault| fault.what)?.to_string();
-    let (class, argv) = (call.classification.class, &call.command.argv);
-    if let Some(open) =
-        ledger.unsettled().next().filter(|open| class.changes() && (class != Class::Delete || open.argv == *argv))
-    {
-        return Err(format!(
-            "`{}` came first. {}",
-            excerpt(&crate::shown(&open.argv), 300),
-            how_to_settle(&open.argv[0], open.number)
-        ));
-    }
-    let mut reasons = vec![call.classification.reason.clone()];
-    for (name, place) in call.handles() {
-        check_handle(name, ledger)?;
-        reasons.push(format!("it sends the secret `{name}` to {place}"));
-    }
-    let earlier = ledger.changes.iter().filter(|change| change.argv == *argv && change.outcome == Outcome::Done);
-    if let Some(made) = earlier.flat_map(|change| &change.created).find(|made| ledger.resources.contains(made)) {
-        reasons.push(format!("the same command has already made {made}"));
-    }
-    reasons.dedup();
-    let asking = match class {
-        Class::Read if reasons.len() == 1 => Asking::Never,
-        Class::Change if reasons.len() == 1 => Asking::UnlessAllowed(REMAINING_CHANGES.into()),
-        _ => Asking::Always,
-    };
-    Ok(Box::new(CliAction { cloud, effect: remote(class, reasons.join("; "), asking), call, account }))
-}
-
-impl Action for CliAction {
-    fn effects(&self) -> Vec<Effect> {
-        std::iter::once(self.effect.clone()).chain(self.call.file_effects()).collect()
-    }
-
-    fn preview(&self, workspace: &Workspace) -> Result<Option<Preview>, String> {
-        let text = format!("# {}\n{}", self.account, self.call.describe());
-        Ok(Some(Preview::Command(workspace.redactor.redact(&text).into_owned())))
-    }
-
-    fn run(self: Box<Self>, workspace: Workspace, permit: Permit) -> BoxFuture<'static, Result<Output, String>> {
-        Box::pin(async move {
-            let performed =
-                self.call.perform(&self.cloud, &workspace.link, &permit.policy.scope).await.map_err(told)?;
-            let mut output = Output::text(report(&performed, &workspace.link));
-            output.facts.push(Fact::Ran { exit: performed.exit, jobs_running: false });
-            output
-                .facts
-                .extend(self.call.classification.foreign.then(|| Fact::Untrusted(self.call.command.approach())));
-            output.facts.extend(performed.failed_try.map(Fact::TryFailed));
-            Ok(output)
-        })
-    }
+/// What the model is told of a command, and what the run learns from it.
+fn output_of(performed: Performed, changed_by: Option<&[String]>, link: &Link) -> Output {
+    let mut output = Output::text(report(&performed, link));
+    output.facts.push(Fact::Ran { exit: performed.exit, jobs_running: false });
+    let change = changed_by.filter(|_| performed.succeeded);
+    output.facts.extend(change.map(|argv| Fact::ChangedRemotely(format!("`{}`", short_line(&shown(argv), 120)))));
+    output.facts.extend(performed.failed_try.map(Fact::TryFailed));
+    output
 }
 
 fn report(performed: &Performed, link: &Link) -> String {

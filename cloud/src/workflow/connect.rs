@@ -3,43 +3,18 @@
 use std::sync::Arc;
 
 use hwcode_core::{BoxFuture, Fault, Link};
-use hwcode_engine::{About, ChoiceSource, NamedCheck, Site, Values, Verdict};
-use hwcode_vault::Profile;
+use hwcode_engine::{About, NamedCheck, Site, Verdict};
+use hwcode_vault::{ExposeSecret, Profile};
 use serde_json::Value;
 
 use super::artifacts::keep_out_of_git;
-use crate::{Cloud, Provider, Record, profile_fields, profile_from_answers, profile_line, vault_fault};
+use super::choices::NEW;
+use crate::login::{LOGIN, PROFILE};
+use crate::{Cloud, Form, Provider, Record, profile_line};
 
-/// In English and in Chinese.
-const SAVED: [&str; 2] = ["Use saved credentials", "使用已有凭据"];
-const NEW: [&str; 2] = ["New credentials", "新建凭据"];
-
-pub(super) struct Profiles(pub Arc<Cloud>);
-
-impl ChoiceSource for Profiles {
-    fn name(&self) -> &str {
-        "cloud_profiles"
-    }
-
-    /// For the provider that the latest form, or else an input, gives as `provider`.
-    fn choices<'a>(&'a self, link: &'a Link, values: &'a Values) -> BoxFuture<'a, Result<Vec<String>, Fault>> {
-        Box::pin(async move {
-            let mut places = values.phases.values().rev().chain([&values.inputs]);
-            let name = places.find_map(|place| place.get("provider")?.as_str()).ok_or_else(|| {
-                Fault::usage("`cloud_profiles` does not know the provider").hint("add an input called `provider`")
-            })?;
-            let provider = Provider::named(name)?;
-            // Nobody should type keys only to hear that they cannot be used.
-            self.0.find_program(link, provider.program, &provider.cli().install)?;
-            let language = usize::from(self.0.host.speaks_chinese);
-            let profiles = self.0.profiles(link, provider).await?;
-            let saved = profiles
-                .iter()
-                .zip(1..)
-                .map(|(it, ordinal)| format!("{} {}", SAVED[language], profile_line(it, ordinal)));
-            Ok(saved.chain([NEW[language].to_owned()]).collect())
-        })
-    }
+struct Chosen {
+    profile: Profile,
+    is_saved: bool,
 }
 
 pub(super) struct Connect(pub Arc<Cloud>);
@@ -63,13 +38,15 @@ impl NamedCheck for Connect {
         Box::pin(async move {
             let (cloud, link) = (&self.0, site.link.clone());
             let provider = Provider::named(arguments["provider"].as_str().unwrap_or_default())?;
-            let saved = cloud.profiles(&link, provider).await?;
-            let profile = match self.choose(&link, provider, &saved, &arguments["credentials"]).await? {
-                Ok(profile) => profile,
+            let Chosen { profile, is_saved } = match self.choose(&link, provider, &arguments["credentials"]).await? {
+                Ok(chosen) => chosen,
                 Err(why) => return Ok(Verdict::fail(why)),
             };
-            let account = cloud.account_of(&link, provider, profile);
-            let connection = match cloud.validate(&link, &account).await? {
+            let validated = match cloud.log_in(&link, provider, profile.clone()).await? {
+                Ok(account) => cloud.validate(&link, &account).await?,
+                Err(why) => Err(why),
+            };
+            let connection = match validated {
                 Ok(connection) => connection,
                 Err(why) => return Ok(Verdict::fail(format!("{} did not accept them: {why}", provider.title))),
             };
@@ -80,8 +57,8 @@ impl NamedCheck for Connect {
                     "They are for another account, and this run has resources in {earlier}."
                 )));
             }
-            if saved.iter().all(|profile| profile.id != account.profile.id) {
-                cloud.keeper.unlock_or_create(&link).await?.add(account.profile).map_err(vault_fault)?;
+            if !is_saved {
+                cloud.keeper.add(&link, profile).await?;
             }
             keep_out_of_git(&link)?;
             link.record_durably(&Record::Connected(connection.clone()))?;
@@ -97,38 +74,52 @@ impl NamedCheck for Connect {
 }
 
 impl Connect {
-    /// `choice` is a line of `cloud_profiles`, an ordinal or a label. The inner error is for the person who chose.
-    async fn choose(
-        &self,
-        link: &Link,
-        provider: &Provider,
-        saved: &[Profile],
-        choice: &Value,
-    ) -> Result<Result<Profile, String>, Fault> {
-        let choice = choice.as_str().map_or_else(|| choice.as_u64().map(|it| it.to_string()), |it| Some(it.to_owned()));
-        let is_chosen = |choice: &str, profile: &Profile, ordinal: usize| {
-            choice.ends_with(&profile_line(profile, ordinal))
-                || choice == ordinal.to_string()
-                || choice == profile.label
+    /// `choice` is a line of `cloud_profiles`, an ordinal, a label, or the name of one of the user's own logins. The
+    /// inner error is for the person who chose.
+    async fn choose(&self, link: &Link, provider: &Provider, choice: &Value) -> Result<Result<Chosen, String>, Fault> {
+        let cloud = &self.0;
+        let choice = choice.as_u64().map_or(choice.as_str().unwrap_or_default().to_owned(), |it| it.to_string());
+        let saved = |profile: &Profile| Chosen { profile: profile.clone(), is_saved: true };
+        let is_listed_as =
+            |profile: &Profile, ordinal| choice.ends_with(&format!(" {}", profile_line(profile, ordinal)));
+        let is_labelled = |profile: &Profile| !choice.is_empty() && choice == profile.label;
+        let points_to = |profile: &&Profile| {
+            let is_named = |field| profile.fields.get(field).is_some_and(|name| name.expose_secret() == choice);
+            is_named(PROFILE) || is_named(LOGIN.0)
         };
-        match (choice.as_deref().filter(|choice| !choice.is_empty()), saved) {
-            (None, [only]) => return Ok(Ok(only.clone())),
-            (None, [_, _, ..]) => return Ok(Err("There are several profiles, so `credentials` must name one.".into())),
-            (Some(choice), _) if !NEW.contains(&choice) => {
-                let chosen = saved.iter().zip(1..).find(|(profile, ordinal)| is_chosen(choice, profile, *ordinal));
-                return Ok(chosen.map(|(it, _)| it.clone()).ok_or_else(|| "The vault has no such profile now.".into()));
+
+        // These come first, as they need no password.
+        let references = cloud.keeper.references.of(provider.name)?;
+        let own = cloud.own_logins(provider);
+        if let Some(profile) = references.iter().find(|profile| is_listed_as(profile, 0) || is_labelled(profile)) {
+            return Ok(Ok(saved(profile)));
+        }
+        if let Some(profile) = own.iter().find(|profile| is_listed_as(profile, 0)) {
+            return Ok(Ok(Chosen { profile: profile.clone(), is_saved: false }));
+        }
+        let profiles = cloud.profiles(link, provider).await?;
+        match (choice.as_str(), &profiles[..]) {
+            ("", [only]) => return Ok(Ok(saved(only))),
+            ("", [_, _, ..]) => return Ok(Err("There are several profiles, so `credentials` must name one.".into())),
+            (choice, _) if !choice.is_empty() && !NEW.contains(&choice) => {
+                let is_chosen = |(profile, ordinal): &(&Profile, usize)| {
+                    is_listed_as(profile, *ordinal) || choice == ordinal.to_string() || is_labelled(profile)
+                };
+                let found = profiles.iter().zip(1..).find(is_chosen).map(|(profile, _)| profile);
+                let found = found.or(references.iter().find(points_to)).map(saved);
+                let unsaved = own.iter().find(points_to).map(|it| Chosen { profile: it.clone(), is_saved: false });
+                return Ok(found.or(unsaved).ok_or_else(|| "The vault has no such profile now.".into()));
             }
             _ => {}
         }
         let text =
             format!("Credentials for {}. They are kept in the vault, and the model never sees them.", provider.title);
         let add = format!("hwcode vault add {}", provider.name);
-        match link.ask_privately(text, profile_fields(provider, None, None)).await {
-            Some(answers) => {
-                Ok(profile_from_answers(provider, &answers, (None, None), &self.0.host.home)
-                    .map_err(|it| it.to_string()))
+        match Form::short(provider).ask(link, &text, &cloud.host.home).await {
+            Some(entered) => {
+                Ok(entered.map(|profile| Chosen { profile, is_saved: false }).map_err(|it| it.to_string()))
             }
-            None if saved.is_empty() => Err(Fault::new(format!("there are no credentials for {}", provider.title))
+            None if profiles.is_empty() => Err(Fault::new(format!("there are no credentials for {}", provider.title))
                 .hint(format!("resume the run in a terminal, or first add them with `{add}`"))),
             None => Ok(Err("No new credentials were entered. Choose again.".into())),
         }

@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod checks;
+mod choices;
 mod connect;
 
 use std::sync::Arc;
@@ -12,14 +13,16 @@ use hwcode_core::{BoxFuture, Fault, Link, Tool};
 use hwcode_engine::{Extension, Registry, RunView, Status};
 
 use crate::tool::CloudTool;
-use crate::{Cloud, Provider, forget_logins, sweep};
+use crate::{Cloud, Provider, forget_logins, is_reference, sweep};
 
-/// Adds the tool `cloud`, the checks `cloud_account`, `cloud_settled` and `cloud_inspected`, and the source of
-/// choices `cloud_profiles`.
+/// Adds the tool `cloud`, the checks `cloud_account`, `cloud_commands`, `cloud_settled` and `cloud_inspected`, and the
+/// sources of choices `cloud_providers` and `cloud_profiles`.
 pub fn register(registry: &mut Registry, cloud: &Arc<Cloud>) {
     registry.add_extension(Arc::new(CloudExtension(cloud.clone())));
-    registry.add_source(Arc::new(connect::Profiles(cloud.clone())));
+    registry.add_source(Arc::new(choices::Providers(cloud.clone())));
+    registry.add_source(Arc::new(choices::Profiles(cloud.clone())));
     registry.add_check(Arc::new(connect::Connect(cloud.clone())));
+    registry.add_check(Arc::new(checks::Commands(cloud.clone())));
     registry.add_check(Arc::new(checks::Settled(cloud.clone())));
     registry.add_check(Arc::new(checks::Inspected(cloud.clone())));
 }
@@ -34,13 +37,13 @@ impl Extension for CloudExtension {
     /// A resumed run may hold secrets in its files, so the redactor must know them before any tool reads one.
     fn wake<'a>(&'a self, link: &'a Link) -> BoxFuture<'a, Result<(), Fault>> {
         Box::pin(async move {
-            let (cloud, ledger) = (&self.0, self.0.ledger(link)?);
+            let (cloud, ledger) = (&self.0, self.0.ledger_alone(link)?);
             if ledger.connections.is_empty() && ledger.handles.is_empty() {
                 return Ok(());
             }
             sweep(&cloud.host.state);
             cloud.secrets(link).await?;
-            for connection in &ledger.connections {
+            for connection in ledger.connections.iter().filter(|it| !is_reference(&it.profile)) {
                 let provider = Provider::named(&connection.provider)?;
                 for profile in cloud.profiles(link, provider).await? {
                     cloud.account_of(link, provider, profile);
@@ -51,8 +54,10 @@ impl Extension for CloudExtension {
     }
 
     fn rest(&self, link: &Link, view: &RunView) -> Vec<String> {
+        if self.0.ledger_alone(link).is_ok_and(|ledger| ledger.is_unused()) {
+            return Vec::new();
+        }
         let ledger = match self.0.ledger(link) {
-            Ok(ledger) if ledger.connections.is_empty() && ledger.changes.is_empty() => return Vec::new(),
             Ok(ledger) => ledger,
             Err(fault) => return vec![format!("Cloud resources may still be active: {fault}")],
         };

@@ -10,6 +10,7 @@ use crate::hidden::{Hidden, SENSITIVE};
 use crate::job::{Job, Listing, Step};
 use crate::plan::{LISTING_COPY, refusal_in};
 use crate::record::{History, Plan, Record};
+use crate::runner::LOCAL;
 use crate::{Terraform, last_lines, state};
 
 /// Failures that say nothing about the approach.
@@ -36,14 +37,26 @@ impl Terraform {
         let mut job = Job::new(self, link, plan.folder.clone());
         // A host that cannot be reached or trusted leaves the plan as it is, and nothing in the ledger.
         job.run(Step::named("probe")).await?;
+        if plan.folder.runner != LOCAL && !plan.account.is_empty() {
+            job.verify_identity(&self.runners().get(&plan.folder.runner)?, Some(&plan.account)).await?;
+        }
         let change = self.cloud.ledger(link)?.next_change();
         let argv = [crate::TOOL, "apply", &plan.request.path, &format!("{:.12}", plan.digest)].map(String::from).into();
         let class = if plan.summary.deletes { Class::Delete } else { Class::Change };
         let provider = plan.folder.provider.clone();
         link.record(&Record::ApplyStarted { change })?;
-        link.record_durably(&hwcode_cloud::Record::ChangeStarted { change, provider, argv, class })?;
+        link.record_durably(&hwcode_cloud::Record::ChangeStarted {
+            change,
+            provider,
+            argv,
+            class,
+            before: Default::default(),
+        })?;
 
         let mut apply = Apply { terraform: self, link, plan, change, job };
+        if let Some(state) = plan.local_state.as_ref().filter(|state| state.is_unchanged(link) != Ok(true)) {
+            return apply.never_began(&format!("{} has changed since the plan", state.path)).await;
+        }
         let reply = apply.job.run_patiently("start", &[("seal", &plan.seal)]).await.map_err(unknown)?;
         let sealed = std::fs::read_to_string(self.folder_of(&link.header().id).join(LISTING_COPY)).unwrap_or_default();
         match refusal_in(&reply, &Listing::parse(sealed)) {
@@ -85,12 +98,17 @@ impl Apply<'_> {
         if exit.trim() == "never" {
             return self.never_began("hwcode stopped before the apply began, so nothing was changed").await;
         }
+        let kept_locally =
+            self.plan.local_state.as_ref().map(|it| it.write_back(self.link, &self.job.local_file(&it.uploaded_as)));
+        let kept_locally = kept_locally.transpose().map_err(unknown)?.flatten();
         let state = self.read_state().await.map_err(unknown)?;
+        if kept_locally.is_some() {
+            Hidden::in_state(&state).teach(&self.link.redactor);
+        }
         let Self { terraform, link, plan, .. } = self;
         let is_overtaken = exit.trim() != "0" && OVERTAKEN.iter().any(|it| log.contains(it));
-        let made = if is_overtaken { &[] } else { &plan.summary.makes[..] };
-        let (created, removed) = state::differences(&state, plan, made, &*terraform.cloud.ledger(link)?, link);
-        let mut lines = Vec::new();
+        let (created, removed) = state::differences(&state, plan, !is_overtaken, &*terraform.cloud.ledger(link)?, link);
+        let mut lines = Vec::from_iter(kept_locally);
         if exit.trim() == "0" {
             lines.push(format!("Applied: {}.", plan.summary.counts));
             lines.extend(self.outputs(&state).await?);

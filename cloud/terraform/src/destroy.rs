@@ -1,12 +1,14 @@
-//! Destroys what a run applied, without a model: the same policy, plan and approval as any other change.
+//! Destroys what a run made and nothing else in its state, without a model: the same policy, plan and approval as any other change.
 
 use std::sync::Arc;
 
+use hwcode_cloud::Ledger;
 use hwcode_core::{Agent, Answer, BoxFuture, Command, Driver, Fault, Link, Question, Stop};
 
 use crate::Terraform;
 use crate::plan::Checked;
-use crate::record::{History, Record, Request};
+use crate::record::{History, Plan, Record};
+use crate::request::Request;
 use crate::state::is_in_state_of;
 
 /// Drives a run's session in place of its workflow, so that the outcome lands in that run's ledger.
@@ -27,9 +29,10 @@ impl Destroy {
     async fn advance(&mut self, link: Link, command: Command) -> Result<Stop, Fault> {
         let (terraform, link) = (&*self.terraform, &link);
         let history = History::of(link)?;
-        let waiting = history.unapplied().filter(|plan| plan.request.destroy);
+        let ledger = terraform.cloud.ledger(link)?;
+        let waiting = history.unapplied().filter(|plan| is_cleanup(plan, &ledger));
         let applied = match (command, self.asked.take(), waiting) {
-            _ if let Some((plan, change)) = history.running(&*terraform.cloud.ledger(link)?) => {
+            _ if let Some((plan, change)) = history.running(&ledger) => {
                 Some(terraform.attach(link, plan, change).await?).filter(|_| plan.request.destroy)
             }
             (Command::Answer(Answer::Approve { .. }), Some(checked), _) => {
@@ -56,12 +59,13 @@ impl Destroy {
         let mut seen = Vec::new();
         loop {
             let (history, ledger) = (History::of(link)?, terraform.cloud.ledger(link)?);
-            if let Some(plan) = history.unapplied().filter(|plan| plan.request.destroy) {
-                let text = format!("{}\nDestroy all that this state holds?", plan.describe());
+            if let Some(plan) = history.unapplied().filter(|plan| is_cleanup(plan, &ledger)) {
+                let text =
+                    format!("{}\nDestroy these, which the run made? The rest of the state stays.", plan.describe());
                 return Ok(Stop::Waiting(Question::Gate { text, digest: plan.digest.clone() }));
             }
             let mut applied = history.applied.into_iter().rev().filter(|plan| !seen.contains(&plan.backend));
-            let Some(last) = applied.find(|plan| ledger.resources.iter().any(|it| is_in_state_of(plan, it))) else {
+            let Some(last) = applied.find(|plan| !targets(plan, &ledger).is_empty()) else {
                 terraform.tidy(&link.header().id);
                 return hwcode_cloud::note_what_is_left(&terraform.cloud, link).map(|()| Stop::Ended);
             };
@@ -69,9 +73,16 @@ impl Destroy {
                 return Err(Fault::new(format!("the configuration {} is gone", last.request.path))
                     .hint("put it back; `hwcode cloud templates list` shows the copies that applies have saved"));
             }
-            let checked = Checked::new(terraform, link, link.root(), Request { destroy: true, ..last.request })?;
-            if checked.backend() != last.backend {
-                return Err(Fault::new(format!("the configuration now names the state {}", checked.backend()))
+            let request = Request {
+                destroy: true,
+                targets: targets(&last, &ledger),
+                // Whichever workspace the user has selected since.
+                workspace: Some(last.request.workspace().to_owned()),
+                ..last.request
+            };
+            let checked = Checked::new(terraform, link, link.root(), request)?;
+            if checked.backend != last.backend {
+                return Err(Fault::new(format!("the configuration now names the state {}", checked.backend))
                     .hint(format!("this run used {}; put that backend back", last.backend)));
             }
             // The same files, with the same values, have already had their yes.
@@ -85,6 +96,17 @@ impl Destroy {
             seen.push(last.backend);
         }
     }
+}
+
+/// The addresses of what the run made in that plan's state.
+fn targets(plan: &Plan, ledger: &Ledger) -> Vec<String> {
+    let made = ledger.resources.iter().filter(|it| it.is_made() && is_in_state_of(plan, it));
+    made.filter_map(|resource| resource.aliases.first().cloned()).collect()
+}
+
+/// A plan that destroys the whole state is none, and neither is one for another ledger.
+fn is_cleanup(plan: &Plan, ledger: &Ledger) -> bool {
+    !plan.request.targets.is_empty() && plan.request.targets == targets(plan, ledger)
 }
 
 impl Driver for Destroy {

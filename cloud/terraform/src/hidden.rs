@@ -54,6 +54,11 @@ impl Hidden {
         }
     }
 
+    /// For a state that lies where the model's commands may come across it.
+    pub fn teach(&self, redactor: &hwcode_guard::Redactor) {
+        redactor.learn(self.0.iter().map(|text| ("state-secret".to_owned(), text.as_str().into())));
+    }
+
     pub fn covers(&self, value: &Value) -> bool {
         match value {
             Value::String(text) => {

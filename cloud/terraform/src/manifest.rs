@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::OpenOptions;
 use std::io::{self, Read};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hwcode_core::Fault;
 use hwcode_snapshot::digest;
@@ -45,10 +45,18 @@ impl File {
 
 impl Manifest {
     pub fn read(root: &Path, follow_links: bool) -> Result<Self, Fault> {
+        Self::read_parts(root, vec![root.to_owned()], follow_links)
+    }
+
+    /// Only the files and folders at `parts`, which lie under `root`.
+    pub(crate) fn read_parts(root: &Path, parts: Vec<PathBuf>, follow_links: bool) -> Result<Self, Fault> {
         let (mut manifest, mut room) = (Self::default(), MOST_BYTES);
         let mut walk = ignore::WalkBuilder::new(root);
         walk.standard_filters(false).add_custom_ignore_filename(".terraformignore").follow_links(follow_links);
-        walk.filter_entry(|entry| !matches!(entry.file_name().to_str(), Some(".git" | ".terraform" | ".hwcode")));
+        walk.filter_entry(move |entry| {
+            let is_wanted = parts.iter().any(|part| entry.path().starts_with(part) || part.starts_with(entry.path()));
+            is_wanted && !matches!(entry.file_name().to_str(), Some(".git" | ".terraform" | ".hwcode"))
+        });
         for (count, entry) in walk.build().enumerate() {
             let entry = entry.map_err(|error| Fault::new(format!("cannot read {}", root.display())).cause(error))?;
             let (path, Some(kind)) = (entry.path(), entry.file_type()) else { continue };
@@ -62,7 +70,9 @@ impl Manifest {
             let name = name.map(str::to_owned).ok_or_else(|| {
                 Fault::new(format!("the name of {path:?} is not plain text")).hint("rename that file")
             })?;
-            if kind.is_symlink() {
+            if kind.is_symlink() && hwcode_snapshot::is_ignored(root, Path::new(&name), false) {
+                manifest.left_out.push(Exclusion { path: name, reason: "it is a link that Git ignores".into() });
+            } else if kind.is_symlink() {
                 manifest.links.push(name);
             } else if let Some(reason) = reason_to_leave_out(path, &name, kind.is_file()) {
                 manifest.left_out.push(Exclusion { path: name, reason: reason.into() });

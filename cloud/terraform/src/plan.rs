@@ -4,19 +4,22 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use hwcode_cloud::{Ledger, handle, handles_in, write_artifact};
+use hwcode_cloud::{Connection, Ledger, handle, handles_in, write_artifact};
 use hwcode_core::{Fault, Link};
-use hwcode_sandbox::Place;
 use hwcode_vault::Zeroizing;
 use serde_json::Value;
 
+use crate::identity::connection_of;
 use crate::job::{Job, Listing, Reply, Step, tampered};
-use crate::manifest::join;
+use crate::local_state::LocalState;
+use crate::manifest::{File, join};
+use crate::ownership::{self, Account, Ownership};
 use crate::policy::{self, LOCK_FILE, MODULES_FOLDER};
-use crate::record::{Folder, History, Plan, Record, Request};
+use crate::record::{Folder, History, Plan, Record};
+use crate::request::{DEFAULT_WORKSPACE, Request};
 use crate::runner::LOCAL;
 use crate::summary::list;
-use crate::{Fetched, Manifest, Policy, Report, Rule, Summary, Terraform, state};
+use crate::{Fetched, Inputs, Manifest, Policy, Report, Rule, Summary, Terraform, state, versions};
 
 /// The local copies of what the latest plan was made from, and of what its folder held afterwards.
 pub(crate) const MANIFEST_COPY: &str = "manifest.tar";
@@ -27,10 +30,14 @@ pub(crate) struct Checked {
     request: Request,
     pub root: PathBuf,
     pub manifest: Manifest,
+    inputs: Inputs,
     report: Report,
     folder: Folder,
     pub actor: String,
-    region: String,
+    /// The state's name in the ledger.
+    pub backend: String,
+    /// With its bytes, if it exists.
+    local_state: Option<(LocalState, Option<Vec<u8>>)>,
     /// Why a person must agree before it is planned.
     pub cautions: Vec<String>,
 }
@@ -44,34 +51,40 @@ impl Checked {
                 if history.running(&ledger).is_some() { "call `apply` to attach to it" } else { "settle it first" };
             return Err(Fault::new(format!("change {} has no known outcome yet; {how}", change.number)));
         }
-        let inside = |named: &str| match link.sandbox.locate(link.root(), cwd, Path::new(named)) {
-            found if !found.real.is_dir() => Err(Fault::new(format!("{named} is not a folder"))),
-            hwcode_sandbox::Located { place: Place::Project(relative), .. } => Ok(relative),
-            _ => Err(Fault::new(format!("{named} is outside the project"))),
-        };
-        let module = inside(&request.path)?;
-        let root = request.root.as_deref().map_or_else(|| Ok(module.clone()), inside)?;
-        let entry = module.strip_prefix(&root).map_err(|_| Fault::new("`path` is not inside `root`"))?;
-        let (entry, text) = (entry.to_string_lossy().into_owned(), |path: &Path| path.to_string_lossy().into_owned());
-        (request.path, request.root) = (text(&module), Some(text(&root)));
-
-        let (settings, root) = (&terraform.settings, link.root().join(root));
-        let manifest = Manifest::read(&root, settings.relaxes(Rule::Symlinks))?;
-        let report = Policy { settings, redactor: &link.redactor }.check(&manifest, &entry, &Fetched::default());
+        let settings = &terraform.settings;
+        let layout = request.resolve(terraform, link, cwd)?;
+        let entry = layout.inside(&request.path).ok_or_else(|| Fault::new("`path` is not inside `root`"))?;
+        let manifest = layout.read(link.root(), settings.relaxes(Rule::Symlinks))?;
+        let inputs = request.inputs(&layout, &manifest)?;
+        let policy = Policy { settings, redactor: &link.redactor };
+        let report = policy.check_with(&manifest, &entry, &Fetched::default(), &inputs);
         report.verdict()?;
         let (runner, provider, actor) = terraform.choose_runner(request.runner.as_deref(), &ledger)?;
+        let workspace = request.workspace().to_owned();
+        let (backend, local_state) = match &report.backend {
+            Some(backend) if workspace == DEFAULT_WORKSPACE => (backend.clone(), None),
+            Some(backend) => (format!("{backend} (workspace {workspace})"), None),
+            None if runner == LOCAL => {
+                let found = LocalState::find(link, &layout, &request.path, &report, &workspace)?;
+                (format!("local {}", found.0.path), Some(found))
+            }
+            None => {
+                return Err(Fault::new(format!(
+                    "the configuration names no backend that is remote, which the Runner `{runner}` needs; add one \
+                     such as `s3`, or give `runner: local` to keep the state on this machine"
+                )));
+            }
+        };
         let mut cautions = terraform.judge_variables(link, &request, &ledger)?;
         cautions.extend(report.cautions.iter().map(ToString::to_string));
         cautions
             .extend(history.cautioned.filter(|(of, _)| *of == manifest.digest()).into_iter().flat_map(|(_, it)| it));
         request.runner = Some(runner.clone());
-        let region = ledger.connection(&provider).map_or("any region", |connection| &connection.region).to_owned();
-        let folder = Folder { number: history.started + 1, runner, provider, entry, program: String::new() };
-        Ok(Self { request, root, manifest, report, folder, actor, region, cautions })
-    }
-
-    pub fn backend(&self) -> &str {
-        self.report.backend.as_deref().unwrap_or_default()
+        let region = ledger.connection(&provider).map(|connection| connection.region.clone()).unwrap_or_default();
+        let folder =
+            Folder { number: history.started + 1, runner, provider, entry, program: String::new(), workspace, region };
+        let root = link.root().join(&layout.root);
+        Ok(Self { request, root, manifest, inputs, report, folder, actor, backend, local_state, cautions })
     }
 
     pub fn describe(&self) -> String {
@@ -80,47 +93,100 @@ impl Checked {
     }
 
     /// `None` if nothing would change.
-    pub async fn plan(self, terraform: &Terraform, link: &Link) -> Result<Option<Plan>, Fault> {
+    pub async fn plan(mut self, terraform: &Terraform, link: &Link) -> Result<Option<Plan>, Fault> {
         let mut job = Job::new(terraform, link, self.folder.clone());
         job.find_program(if self.report.needs_tofu { "tofu" } else { &terraform.settings.program }).await?;
+        let (connection, doubt) = self.identify(terraform, link, &mut job).await?;
         if let Some(earlier) = History::of(link)?.unapplied().filter(|it| it.folder.runner != self.folder.runner) {
             Job::new(terraform, link, earlier.folder.clone()).clear().await;
         }
         link.record(&Record::Started(job.folder.clone()))?;
-        let planned = self.steps(terraform, link, &mut job).await;
+        let mut steps = Steps { terraform, link, job: &mut job, listing: Listing::default() };
+        let planned = self.steps(&mut steps, &connection, doubt).await;
         if !matches!(planned, Ok(Some(_))) {
             job.clear().await;
         }
         planned
     }
 
-    async fn steps(self, terraform: &Terraform, link: &Link, job: &mut Job<'_>) -> Result<Option<Plan>, Fault> {
-        let (began, files, manifest) = (Instant::now(), self.manifest.files.len(), self.manifest.digest());
-        let tar = self.manifest.to_tar().map_err(|error| Fault::new("cannot pack the files").cause(error))?;
-        let mut steps = Steps { terraform, link, job, listing: Listing::expected_of(&self.manifest) };
-        steps.run("upload", "", &tar, |_, _| false).await?;
-        link.record(&Record::Uploaded {
-            manifest: manifest.clone(),
-            files,
-            milliseconds: began.elapsed().as_millis(),
-        })?;
-        steps.job.say(&format!("Uploaded {files} files to {}, and verified each", self.folder.place()));
+    /// The account that the plan acts in, and any reason to ask about who it acts as.
+    async fn identify(
+        &mut self,
+        terraform: &Terraform,
+        link: &Link,
+        job: &mut Job<'_>,
+    ) -> Result<(Connection, Option<String>), Fault> {
+        let connection = terraform.cloud.ledger(link)?.connection(&self.folder.provider).cloned();
+        if let Some(connection) = connection.as_ref().filter(|_| self.folder.runner == LOCAL) {
+            return Ok((connection.clone(), None));
+        }
+        let runner = terraform.runners().get(&self.folder.runner)?;
+        let Some(identity) = job.verify_identity(&runner, connection.as_ref().map(|it| it.account.as_str())).await?
+        else {
+            self.actor += ", which the provider could not be asked to confirm";
+            return Ok((Connection { provider: runner.provider, ..Connection::default() }, None));
+        };
+        self.actor = format!("the Runner `{}` ({}), as {identity}", runner.name, runner.route());
+        let doubt = format!("the Runner is {}, but was declared as {}", identity.name, runner.identity);
+        let connection = connection.unwrap_or_else(|| connection_of(&runner, &identity));
+        Ok((connection, Some(doubt).filter(|_| !identity.is_as_declared(&runner))))
+    }
 
+    /// Gives the manifest's own archive, which holds no state.
+    async fn upload(&self, steps: &mut Steps<'_, '_>) -> Result<Vec<u8>, Fault> {
+        let began = Instant::now();
+        let pack =
+            |manifest: &Manifest| manifest.to_tar().map_err(|error| Fault::new("cannot pack the files").cause(error));
+        let tar = pack(&self.manifest)?;
+        if let Some((state, Some(bytes))) = &self.local_state {
+            let mut with_state = self.manifest.clone();
+            with_state.files.insert(state.uploaded_as.clone(), File::new(bytes.clone(), false));
+            steps.listing = Listing::expected_of(&with_state);
+            steps.run("upload", &[], &pack(&with_state)?, |_, _| false).await?;
+        } else {
+            steps.listing = Listing::expected_of(&self.manifest);
+            steps.run("upload", &[], &tar, |_, _| false).await?;
+        }
+        let files = self.manifest.files.len();
+        let milliseconds = began.elapsed().as_millis();
+        steps.link.record(&Record::Uploaded { manifest: self.manifest.digest(), files, milliseconds })?;
+        steps.job.say(&format!("Uploaded {files} files to {}, and verified each", self.folder.place()));
+        Ok(tar)
+    }
+
+    /// Installs the modules and the providers, and gives the exact version of each.
+    async fn install(&self, steps: &mut Steps<'_, '_>) -> Result<Vec<String>, Fault> {
         let within = |name| join(&self.folder.entry, name).unwrap_or_default();
         let (own, modules, lock) = (within(".terraform"), within(MODULES_FOLDER), within(LOCK_FILE));
-        if !self.report.unfetched.is_empty() {
-            let reply =
-                steps.run("fetch", "", &[], |path, is_new| is_new && Path::new(path).starts_with(&modules)).await?;
-            self.check_fetched(terraform, link, &fetched(&reply, &steps.listing, &modules)?)?;
-        }
         let index = within(policy::MODULES_INDEX);
+        let mut of_modules = Vec::new();
+        if self.report.has_calls {
+            let reply =
+                steps.run("fetch", &[], &[], |path, is_new| is_new && Path::new(path).starts_with(&modules)).await?;
+            let fetched = fetched(&reply, &steps.listing, &modules)?;
+            self.check_fetched(steps.terraform, steps.link, &fetched)?;
+            of_modules = versions::of_modules(fetched.files.get(&index).map_or(&[], |it| it), &reply.text("commits"))?;
+        }
         let is_terraforms =
             |path: &str, is_new| path == lock || path == index || (is_new && Path::new(path).starts_with(&own));
-        let reply = steps.run("init", "", &[], is_terraforms).await?;
-        if let Some(source) = policy::unlisted_in_lock(reply.text("lock").as_bytes(), &terraform.settings).first() {
+        let lock = steps.run("init", &self.request.init_options(), &[], is_terraforms).await?.text("lock");
+        if let Some(source) = policy::unlisted_in_lock(lock.as_bytes(), &steps.terraform.settings).first() {
             return Err(Fault::new(format!("provider `{source}`, which the state or a module needs, is not listed"))
                 .hint("add it to `terraform.providers` in your own settings"));
         }
+        let all = policy::locked_versions(lock.as_bytes()).into_iter().chain(of_modules);
+        Ok(all.map(|line| steps.link.redactor.redact(&line).replace(char::is_control, " ")).collect())
+    }
+
+    async fn steps(
+        self,
+        steps: &mut Steps<'_, '_>,
+        connection: &Connection,
+        doubt: Option<String>,
+    ) -> Result<Option<Plan>, Fault> {
+        let (terraform, link) = (steps.terraform, steps.link);
+        let tar = self.upload(steps).await?;
+        let versions = self.install(steps).await?;
 
         steps.job.say("Planning");
         let values = Zeroizing::new(Value::Object(self.request.variables.clone()).to_string());
@@ -128,33 +194,48 @@ impl Checked {
             Some(_) => terraform.cloud.secrets(link).await?.fill(&values)?,
             None => values.clone(),
         };
-        let mode = if self.request.destroy { "-destroy" } else { "" };
         // A plan may build archives, but nothing that Terraform would read as configuration.
         let is_output = |path: &str, is_new| is_new && !policy::is_configuration(path) && !policy::is_variables(path);
-        let json = steps.run("plan", mode, values.as_bytes(), is_output).await?.json()?;
+        let json = steps.run("plan", &self.request.plan_options(), values.as_bytes(), is_output).await?.json()?;
         // Terraform's own reading backs the policy's, for the one thing that runs only at the apply.
         if has_provisioners(&json["configuration"]["root_module"]) && !terraform.settings.relaxes(Rule::Provisioners) {
             return Err(Fault::new("the plan holds a provisioner").hint("use a resource, or user data"));
+        }
+        let ledger = terraform.cloud.ledger(link)?;
+        let account = Account { ledger: &ledger, state: &self.backend, connection };
+        let is_cleanup = !self.request.targets.is_empty();
+        if is_cleanup {
+            account.require_only(&self.request.targets, &json)?;
+        }
+        let mut ownership = Ownership::of(&json, &account, steps.job).await?;
+        ownership.concerns.extend(doubt);
+        let mut regions = ownership::regions(&json);
+        if regions.is_empty() && !connection.region.is_empty() {
+            regions.insert(connection.region.clone());
         }
         let mut summary = Summary::of(&json);
         summary.text = terraform.masked(link, &summary.text).await?;
         let plan = Plan {
             folder: steps.job.folder.clone(),
-            backend: self.backend().into(),
+            backend: self.backend,
             program_version: json["terraform_version"].as_str().unwrap_or_default().into(),
             digest: steps.listing.plan().ok_or_else(|| Fault::new("Terraform wrote no plan file"))?.into(),
             seal: steps.listing.seal(),
             request: self.request,
-            left_out: self.manifest.left_out,
             actor: self.actor,
-            region: self.region,
-            files,
-            manifest,
+            region: if connection.region.is_empty() { "any region".into() } else { connection.region.clone() },
+            files: self.manifest.files.len(),
+            manifest: self.manifest.digest(),
+            left_out: self.manifest.left_out,
             summary,
+            ownership: Some(ownership),
+            account: connection.account.clone(),
+            regions: regions.into_iter().collect(),
+            versions,
+            local_state: self.local_state.map(|(state, _)| state),
         };
-        if plan.summary.counts.is_empty() {
-            let (created, removed) =
-                state::differences(&json["prior_state"], &plan, &[], &*terraform.cloud.ledger(link)?, link);
+        if plan.summary.counts.is_empty() || (is_cleanup && !plan.summary.deletes) {
+            let (created, removed) = state::differences(&json["prior_state"], &plan, false, &ledger, link);
             return link.record(&hwcode_cloud::Record::Tracked { created, removed }).map(|_| None);
         }
         for (name, bytes) in [(MANIFEST_COPY, &*tar), (LISTING_COPY, steps.listing.text.as_bytes())] {
@@ -167,7 +248,7 @@ impl Checked {
 
     fn check_fetched(&self, terraform: &Terraform, link: &Link, fetched: &Fetched) -> Result<(), Fault> {
         let policy = Policy { settings: &terraform.settings, redactor: &link.redactor };
-        let report = policy.check(&self.manifest, &self.folder.entry, fetched);
+        let report = policy.check_with(&self.manifest, &self.folder.entry, fetched, &self.inputs);
         report.verdict()?;
         if let Some(source) = report.unfetched.first() {
             return Err(Fault::new(format!("the module {source} was not fetched, so it cannot be checked")));
@@ -193,12 +274,13 @@ impl Steps<'_, '_> {
     async fn run(
         &mut self,
         name: &str,
-        mode: &str,
+        options: &[String],
         input: &[u8],
         may_differ: impl Fn(&str, bool) -> bool,
     ) -> Result<Reply, Fault> {
         let seal = self.listing.seal();
-        let reply = self.job.run(Step { name, values: &[("seal", &seal), ("mode", mode)], input }).await?;
+        let reply =
+            self.job.run(Step { name, values: &[("seal", &seal), ("options", &options.join("\n"))], input }).await?;
         if reply.has("failed") {
             let said = self.terraform.masked(self.link, &crate::last_lines(&reply.text("log"))).await?;
             return Err(Fault::new(format!("the step `{name}` failed on {}", self.job.folder.place())).cause(said));

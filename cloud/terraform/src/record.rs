@@ -5,8 +5,10 @@ use std::borrow::Borrow;
 use hwcode_cloud::Ledger;
 use hwcode_core::{Entry, Fault, Kinds, Link, some_of};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
+use crate::local_state::LocalState;
+use crate::ownership::Ownership;
+use crate::request::Request;
 use crate::runner::LOCAL;
 use crate::{Exclusion, Summary};
 
@@ -41,17 +43,6 @@ impl Kinds for Record {
     const FAMILIES: &'static [&'static str] = &["terraform"];
 }
 
-/// What the model asked for. Secrets are handles.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Request {
-    pub path: String,
-    pub root: Option<String>,
-    pub runner: Option<String>,
-    pub variables: Map<String, Value>,
-    pub destroy: bool,
-}
-
 /// Where a plan's steps run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Folder {
@@ -61,6 +52,11 @@ pub(crate) struct Folder {
     /// The root module, from the top of the upload.
     pub entry: String,
     pub program: String,
+    #[serde(default)]
+    pub workspace: String,
+    /// The run's, where a gate named one.
+    #[serde(default)]
+    pub region: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -79,6 +75,19 @@ pub(crate) struct Plan {
     pub digest: String,
     pub seal: String,
     pub summary: Summary,
+    /// `None` in a plan of release 0.1.0, which also lacks the rest.
+    #[serde(default)]
+    pub ownership: Option<Ownership>,
+    /// As the provider gave it. Empty if it is not known.
+    #[serde(default)]
+    pub account: String,
+    #[serde(default)]
+    pub regions: Vec<String>,
+    /// Each provider and downloaded module, with its exact version.
+    #[serde(default)]
+    pub versions: Vec<String>,
+    #[serde(default)]
+    pub local_state: Option<LocalState>,
 }
 
 impl Folder {
@@ -90,15 +99,29 @@ impl Folder {
 impl Plan {
     /// All that a yes holds for.
     pub fn describe(&self) -> String {
-        let Self { actor, backend, files, manifest, digest, .. } = self;
+        let Self { request, folder, files, manifest, .. } = self;
         let left_out: Vec<_> = self.left_out.iter().map(|it| format!("{} ({})", it.path, it.reason)).collect();
-        let left_out = if left_out.is_empty() { String::new() } else { format!("left out  {}\n", some_of(&left_out)) };
-        let (program, version) = (&self.folder.program, &self.program_version);
-        format!(
-            "{program} {version} on {actor}\nstate     {backend}\nmanifest  sha256 {manifest} ({files} files of {:?})\n\
-             plan      sha256 {digest}\n{left_out}\n{}\n\nPlan: {}.",
-            self.request.path, self.summary.text, self.summary.counts
-        )
+        let rows = [
+            ("state", self.backend.clone()),
+            ("workspace", folder.workspace.clone()),
+            ("region", self.regions.join(", ")),
+            ("backend", request.backend_config.join(", ")),
+            ("variables", request.var_files.join(", ")),
+        ];
+        let versions = self.versions.iter().map(|version| ("uses", version.clone()));
+        let digests = [
+            ("manifest", format!("sha256 {manifest} ({files} files of {:?})", request.path)),
+            ("plan", format!("sha256 {}", self.digest)),
+            ("left out", some_of(&left_out)),
+        ];
+        let rows = rows.into_iter().chain(versions).chain(digests).filter(|(_, value)| !value.is_empty());
+        let rows: String = rows.map(|(label, value)| format!("{label:9} {value}\n")).collect();
+        let Summary { text, counts, .. } = &self.summary;
+        format!("{} {} on {}\n{rows}\n{text}\n\nPlan: {counts}.", folder.program, self.program_version, self.actor)
+    }
+
+    pub fn concerns(&self) -> &[String] {
+        self.ownership.as_ref().map_or(&[], |ownership| &ownership.concerns)
     }
 }
 

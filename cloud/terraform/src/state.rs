@@ -1,6 +1,6 @@
 //! Keeps the ledger in step with a state, as `show -json` gives it.
 
-use hwcode_cloud::{Ledger, Resource};
+use hwcode_cloud::{Ledger, Origin, Resource};
 use hwcode_core::Link;
 use serde_json::Value;
 
@@ -22,37 +22,61 @@ pub(crate) fn is_in_state_of(plan: &Plan, resource: &Resource) -> bool {
     resource.state == plan.backend
 }
 
-/// What came and what went. Of the resources that the ledger does not know, only those at `made` are this run's.
+/// What came and what went, whichever of the project's runs made it. `has_applied` says whether the plan's creations
+/// can be among them; any other resource that the ledger does not know is someone else's.
 pub(crate) fn differences(
     state: &Value,
     plan: &Plan,
-    made: &[String],
+    has_applied: bool,
     ledger: &Ledger,
     link: &Link,
 ) -> (Vec<Resource>, Vec<Resource>) {
     let hidden = Hidden::in_state(state);
+    let known: Vec<_> = ledger.all().filter(|resource| is_in_state_of(plan, resource)).collect();
+    let mut managed = resources_in(state);
+    managed.retain(|resource| resource["mode"] == "managed");
+    let addresses: Vec<String> = managed.iter().filter_map(|it| Some(it["address"].as_str()?.to_owned())).collect();
     let entry = |resource: &Value| {
         let (address, values) = (resource["address"].as_str()?, &resource["values"]);
         let text = |key| values[key].as_str().filter(|it| !matches!(*it, "" | "none") && !hidden.covers(&values[key]));
+        let kind = resource["type"].as_str()?;
+        let id = link.redactor.redact(text("id").unwrap_or(address)).into_owned();
+        let region = text("region").or(text("location"));
+        let is_remade = has_applied && plan.summary.makes.iter().any(|it| it == address);
+        // One that moved keeps its id, and one that this plan replaced keeps its address.
+        let by_address = known.iter().find(|it| it.aliases == [address] && (it.id == id || is_remade));
+        let has_moved = |it: &&&Resource| it.kind == kind && it.id == id && !addresses.contains(&it.aliases[0]);
+        if let Some(earlier) = by_address.or_else(|| known.iter().find(has_moved)) {
+            let region = region.unwrap_or(&earlier.region).into();
+            return Some(Resource { id, region, aliases: vec![address.into()], ..(*earlier).clone() });
+        }
         Some(Resource {
             provider: plan.folder.provider.clone(),
-            kind: resource["type"].as_str()?.into(),
-            id: link.redactor.redact(text("id").unwrap_or(address)).into_owned(),
-            region: text("region").or(text("location")).unwrap_or(&plan.region).into(),
+            account: plan.account.clone(),
+            origin: origin_of(address, plan).filter(|_| has_applied)?,
+            kind: kind.into(),
+            id,
+            region: region.unwrap_or(&plan.region).into(),
             aliases: vec![address.into()],
             state: plan.backend.clone(),
             by_hand: format!("hwcode cloud terraform destroy {}", link.header().id),
+            lookup: plan.ownership.as_ref().and_then(|ownership| ownership.lookups.get(address).cloned()),
             ..Resource::default()
         })
     };
-    let managed = resources_in(state).into_iter().filter(|resource| resource["mode"] == "managed");
-    let now: Vec<_> = managed.filter_map(entry).collect();
-    let known: Vec<_> = ledger.resources.iter().filter(|resource| is_in_state_of(plan, resource)).collect();
-    let is_ours = |it: &Resource| {
-        // One that moved keeps its id, and one that changed keeps its address.
-        let is_same = |known: &&Resource| known.aliases == it.aliases || (known.kind == it.kind && known.id == it.id);
-        made.contains(&it.aliases[0]) || known.iter().any(is_same)
-    };
-    let removed = known.iter().filter(|resource| !now.contains(resource)).map(|it| (*it).clone()).collect();
-    (now.into_iter().filter(|resource| !known.contains(&resource) && is_ours(resource)).collect(), removed)
+    let mut now: Vec<_> = managed.iter().copied().filter_map(entry).collect();
+    let removed =
+        known.iter().filter(|it| !now.iter().any(|other| other.is_same(it))).map(|it| (*it).clone()).collect();
+    now.retain(|resource| !known.iter().any(|it| it.is_same(resource)));
+    (now, removed)
+}
+
+/// `None` for what was there before the plan.
+fn origin_of(address: &str, plan: &Plan) -> Option<Origin> {
+    let has = |addresses: &[String]| addresses.iter().any(|it| it == address);
+    match &plan.ownership {
+        Some(ownership) if has(&ownership.made) => Some(Origin::Made),
+        Some(ownership) => has(&ownership.unsure).then_some(Origin::Unknown),
+        None => has(&plan.summary.makes).then_some(Origin::Unrecorded),
+    }
 }

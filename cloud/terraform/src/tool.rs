@@ -13,14 +13,15 @@ use serde_json::{Value, json};
 
 use crate::apply::Applied;
 use crate::plan::Checked;
-use crate::record::{History, Plan, Request};
+use crate::record::{History, Plan};
+use crate::request::Request;
 use crate::{TOOL, Terraform};
 
 const DESCRIPTION: &str = "Run Terraform or OpenTofu with credentials, which the shell does not have. `plan` checks the \
     folder against a policy, runs it on the user's Runner or else in the sandbox, and returns a summary. `apply` asks the \
     user, then applies exactly the latest plan, once; call it again to learn how an interrupted apply ended. To destroy, \
-    plan with `destroy`, then apply. The configuration needs a backend that is not local, and exact versions of \
-    providers and modules. It may not use provisioners, `external` or `http` data, or literal credentials: declare a \
+    plan with `destroy`, then apply. Providers and modules need a version or a range. On a Runner the state needs \
+    a remote backend. It may not use provisioners, `external` or `http` data, or literal credentials: declare a \
     sensitive variable and give it a handle such as {{secret:name}}.";
 const PLAN: &str = "terraform:plan";
 const CHANGE: &str = "terraform:change";
@@ -30,10 +31,14 @@ const MOST_SHOWN: usize = 24_000;
 pub(crate) struct TerraformTool(pub Arc<Terraform>);
 
 #[derive(Deserialize)]
-#[serde(tag = "command", rename_all = "lowercase")]
+#[serde(tag = "command", rename_all = "lowercase", deny_unknown_fields)]
 enum Arguments {
-    Plan(Request),
-    Apply {},
+    Plan(Box<Request>),
+    /// It applies the latest plan, whichever folder is named again.
+    Apply {
+        #[serde(rename = "path")]
+        _path: Option<String>,
+    },
 }
 
 impl Tool for TerraformTool {
@@ -41,8 +46,11 @@ impl Tool for TerraformTool {
         let properties = json!({
             "command": { "type": "string", "enum": ["plan", "apply"] },
             "path": { "type": "string", "description": "The root module's folder" },
-            "root": { "type": "string", "description": "A folder above it, if it calls modules beside it" },
+            "root": { "type": "string", "description": "A folder above it, if it reads files there that are not modules" },
             "variables": { "type": "object" },
+            "var_files": { "type": "array", "items": { "type": "string" }, "description": "Paths from its folder" },
+            "backend_config": { "type": "array", "items": { "type": "string" }, "description": "Paths from its folder" },
+            "workspace": { "type": "string", "description": "By default the selected one" },
             "destroy": { "type": "boolean" },
             "runner": { "type": "string", "description": "Needed only if there are several; `local` is this machine" },
         });
@@ -62,7 +70,10 @@ impl Tool for TerraformTool {
         arguments.as_object_mut().into_iter().for_each(|given| given.retain(|_, value| !value.is_null()));
         let (terraform, link) = (self.0.clone(), &workspace.link);
         if let Arguments::Plan(request) = parse_arguments(arguments)? {
-            let checked = Checked::new(&terraform, link, &workspace.cwd, request).map_err(told)?;
+            if !request.targets.is_empty() {
+                return Err("Wrong arguments: unknown field `targets`.".into());
+            }
+            let checked = Checked::new(&terraform, link, &workspace.cwd, *request).map_err(told)?;
             return Ok(Box::new(Planning { terraform, checked }));
         }
         let (history, ledger) = (History::of(link).map_err(told)?, terraform.cloud.ledger(link).map_err(told)?);
@@ -124,7 +135,8 @@ struct Applying {
 
 impl Action for Applying {
     fn effects(&self) -> Vec<Effect> {
-        let reason = format!("it applies a Terraform plan: {}", self.plan.summary.counts);
+        let concerns: String = self.plan.concerns().iter().map(|concern| format!("; {concern}")).collect();
+        let reason = format!("it applies a Terraform plan: {}{concerns}", self.plan.summary.counts);
         vec![match self.attach_to {
             Some(_) => remote(PLAN, "it follows an apply that has already begun".into(), Asking::Never),
             // A phase that may only clean up must not create under cover of a deletion.
@@ -132,6 +144,7 @@ impl Action for Applying {
             None if self.plan.summary.deletes => {
                 return [CHANGE, DELETE].map(|class| remote(class, reason.clone(), Asking::Always)).into();
             }
+            None if !concerns.is_empty() => remote(CHANGE, reason, Asking::Always),
             None => remote(CHANGE, reason, Asking::UnlessAllowed(REMAINING_CHANGES.into())),
         }]
     }
@@ -154,7 +167,10 @@ impl Action for Applying {
             match applied.map_err(word)? {
                 Applied { report, succeeded: false, failed_try: None } => Err(report),
                 Applied { report, failed_try, .. } => {
-                    Ok(Output { facts: failed_try.map(Fact::TryFailed).into_iter().collect(), ..Output::text(report) })
+                    let how = if failed_try.is_some() { "part of a" } else { "a" };
+                    let change = format!("{how} Terraform apply ({})", self.plan.summary.counts);
+                    let facts = [Fact::ChangedRemotely(change)].into_iter().chain(failed_try.map(Fact::TryFailed));
+                    Ok(Output { facts: facts.collect(), ..Output::text(report) })
                 }
             }
         })

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use hwcode_core::{Entry, Fault, Record};
+use hwcode_core::{Entry, Fact, Fault, Record};
 use hwcode_snapshot::TreeId;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -38,6 +38,9 @@ pub struct Run {
     /// Phases that were passed at some time.
     passed: BTreeSet<String>,
     changed: Vec<String>,
+    changed_remotely: Vec<String>,
+    /// A tool call failed the last try, and not the phase's checks.
+    pub(crate) has_failed_call: bool,
     warnings: Vec<String>,
     is_users_turn: bool,
 }
@@ -88,6 +91,8 @@ impl Run {
             approvals: Vec::new(),
             passed: BTreeSet::new(),
             changed: Vec::new(),
+            changed_remotely: Vec::new(),
+            has_failed_call: false,
             warnings: Vec::new(),
             is_users_turn: false,
         })
@@ -106,6 +111,7 @@ impl Run {
                 Record::Assistant { usage, .. } => self.meter.count(&self.state.visit.phase, 1, usage.total()),
                 Record::Spent { usage, steps, .. } => self.meter.count(&self.state.visit.phase, steps, usage.total()),
                 Record::Summarised { usage, .. } => self.meter.count(&self.state.visit.phase, 0, usage.total()),
+                Record::ToolFinished(result) => self.note_facts(result.facts),
                 _ => {}
             }
         } else if let Some(event) = entry.decode::<Event>()? {
@@ -125,9 +131,22 @@ impl Run {
         Ok(())
     }
 
+    fn note_facts(&mut self, facts: Vec<Fact>) {
+        for fact in facts {
+            match fact {
+                Fact::ChangedRemotely(change) => self.changed_remotely.push(change),
+                Fact::TryFailed(_) => self.has_failed_call = true,
+                _ => {}
+            }
+        }
+    }
+
     fn remember(&mut self, phase: String, event: Event, time: Timestamp) {
         match event {
-            Event::Told {} | Event::CommandStarted { .. } => self.summary.clear(),
+            Event::Told {} | Event::CommandStarted { .. } => {
+                self.summary.clear();
+                self.has_failed_call = false;
+            }
             // Work that stands from earlier keeps its account.
             Event::Entered { .. } if self.state.stage == Stage::Checking => {
                 if let Some(summary) = self.state.visit.outputs.get("summary").and_then(|summary| summary.as_str()) {

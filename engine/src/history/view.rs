@@ -233,7 +233,7 @@ impl Run {
             "tries": self.tries.iter().enumerate().skip(earlier).map(entry).collect::<Vec<_>>(),
             "steps": self.agent.spent.steps,
             "tokens": self.agent.spent.tokens(),
-            "changed": some_of(&self.changed),
+            "changed": some_of(&[&self.changed_remotely[..], &self.changed].concat()),
             "next": self.waiting_for(false).1,
         });
         Some(template::wording("report.md", &facts).unwrap_or_else(|_| reason.clone()))

@@ -14,7 +14,12 @@ impl Run {
         let state = self.state();
         let brief = if state.visit.is_briefed { String::new() } else { self.brief(registry)? };
         let has_outputs = state.phase().outputs.keys().any(|name| state.visit.outputs.contains_key(name));
-        let facts = json!({ "notes": state.notes, "phase": state.visit.phase, "has_outputs": has_outputs });
+        let facts = json!({
+            "notes": state.notes,
+            "phase": state.visit.phase,
+            "has_outputs": has_outputs,
+            "has_failed_call": self.has_failed_call,
+        });
         Ok(format!("{brief}\n\n{}", template::wording("notes.md", &facts)?).trim().to_owned())
     }
 

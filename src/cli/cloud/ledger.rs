@@ -1,58 +1,22 @@
-//! `hwcode cloud resources`, `cleanup` and `forget`.
-
-use std::path::PathBuf;
+//! `hwcode cloud cleanup` and `forget`.
 
 use hwcode_cloud::{Cleanup, Ledger, Outcome, Record, Resource, forget_logins, note_what_is_left, shown};
-use hwcode_core::{Agent, Answer, Command, Fault, Header, Log, Session, Stop};
+use hwcode_core::{Agent, Answer, Command, Fault, Log, Session, Stop};
 use hwcode_engine::Run;
-use serde_json::json;
 
 use super::terraform;
 use crate::cli::{Status, runs};
-use crate::console::text::{self, Tone, note};
+use crate::console::text;
 use crate::console::{Console, OutputOptions, has_terminal, show_question};
-use crate::launch::{AgentOptions, Launcher, catalog};
+use crate::launch::{AgentOptions, Launcher};
 use crate::settings::Places;
 
-pub fn resources(places: &Places, json: bool) -> Result<(), Fault> {
-    let is_run = |log: &PathBuf| Header::read(log).map_or(true, |header| header.workflow.is_some());
-    let read = |log: PathBuf| Log::read(&log).and_then(|(header, entries)| Ok((header, Ledger::fold(&entries)?)));
-    let (mut entries, mut rows) = (Vec::new(), Vec::new());
-    for found in catalog(places).everywhere().into_iter().filter(is_run).map(read) {
-        // One damaged log must not hide the others' bills.
-        let Ok((Header { id: run, root, .. }, ledger)) = found.inspect_err(|fault| note(Tone::Notable, fault)) else {
-            continue;
-        };
-        let made = ledger.resources.iter().map(|it| (&it.provider, &*it.region, it.kind.clone(), it.id.clone()));
-        let unsettled = ledger.unsettled().map(|it| {
-            (
-                &it.provider,
-                "",
-                format!("outcome unknown: {}", text::clipped(&shown(&it.argv), 60)),
-                format!("change-{}", it.number),
-            )
-        });
-        for (provider, region, kind, id) in made.chain(unsettled) {
-            let account = ledger.connection(provider).map(|connection| &connection.account);
-            entries.push(json!({ "run": run, "project": root, "provider": provider, "account": account, "region": region, "kind": kind, "id": id }));
-            rows.push([run.clone(), provider.clone(), region.to_owned(), kind, id]);
-        }
-    }
-    if json {
-        return text::json(&entries);
-    }
-    text::list(["RUN", "PROVIDER", "REGION", "KIND", "ID"], rows, "No run has left anything active.")?;
-    if !entries.is_empty() {
-        note(Tone::Faint, "To delete a run's resources: hwcode cloud cleanup RUN");
-    }
-    Ok(())
-}
-
 pub fn open(places: &Places, run: &str) -> Result<(Launcher, Agent, Ledger), Fault> {
-    let (log, entries) = Log::open(runs::find(places, run)?)?;
+    let path = runs::find(places, run)?;
+    let (log, entries) = Log::open(path.clone())?;
     let launcher = Launcher::resuming(places, log.header(), AgentOptions::default())?;
     let agent = launcher.agent(log, &entries, true)?;
-    Ok((launcher, agent, Ledger::fold(&entries)?))
+    Ok((launcher, agent, Ledger::read(&path)?))
 }
 
 /// Terraform's resources go together, by one plan, after what was made since and before what they may stand on.
@@ -63,7 +27,7 @@ pub async fn cleanup(places: &Places, run: &str, confirmed: &[String]) -> Result
             .hint("`hwcode cloud resources` lists them"));
     }
     let mut wanted = ledger.resources.clone();
-    wanted.retain(|resource| confirmed.is_empty() || confirmed.contains(&resource.id));
+    wanted.retain(|resource| resource.is_made() && (confirmed.is_empty() || confirmed.contains(&resource.id)));
     let newer = wanted.split_off(wanted.iter().rposition(Resource::is_in_a_state).map_or(0, |last| last + 1));
     let mut status = delete(places, &id, newer, !confirmed.is_empty()).await?;
     if !wanted.is_empty() && status != Status::Interrupted {
@@ -79,8 +43,8 @@ pub async fn cleanup(places: &Places, run: &str, confirmed: &[String]) -> Result
 }
 
 fn read(places: &Places, run: &str) -> Result<(String, Ledger), Fault> {
-    let (header, entries) = Log::read(&runs::find(places, run)?)?;
-    Ok((header.id, Ledger::fold(&entries)?))
+    let ledger = Ledger::read(&runs::find(places, run)?)?;
+    Ok((ledger.run.clone(), ledger))
 }
 
 async fn delete(places: &Places, run: &str, wanted: Vec<Resource>, is_confirmed: bool) -> Result<Status, Fault> {
@@ -132,10 +96,14 @@ pub fn report(places: &Places, run: &str, was_meant: fn(&Resource) -> bool) -> R
         return text::result(format!("Run {run} has nothing left active.")).map(|()| Status::Done);
     }
     let forget = |id: &str| shown(&["hwcode", "cloud", "forget", run, id].map(String::from));
-    let is_deletable = |it: &&Resource| !it.delete.is_empty() && !ledger.may_hold_a_state(it);
+    let is_deletable = |it: &&Resource| it.is_made() && !it.delete.is_empty() && !ledger.may_hold_a_state(it);
     let deletable: Vec<_> = ledger.resources.iter().rev().filter(is_deletable).collect();
     let mut lines = vec!["Still active:".to_owned()];
     lines.extend(ledger.resources.iter().rev().map(|it| match () {
+        () if !it.is_made() => format!(
+            "  {it}: it is not known whether this run made it, so it is left. Deal with it yourself, then: {}",
+            forget(&it.id)
+        ),
         () if it.is_in_a_state() => format!("  {it}: in Terraform's state"),
         () if it.delete.is_empty() => format!("  {it}: remove it yourself ({}), then: {}", it.by_hand, forget(&it.id)),
         () if ledger.may_hold_a_state(it) => format!("  {it}: it may hold that state, so it goes after"),
@@ -154,7 +122,11 @@ pub fn report(places: &Places, run: &str, was_meant: fn(&Resource) -> bool) -> R
         lines.push(format!("To delete, name each:\n  {}", shown(&argv)));
     }
     lines.extend(
-        ledger.resources.iter().find(|it| it.is_in_a_state()).map(|it| format!("For Terraform's part: {}", it.by_hand)),
+        ledger
+            .resources
+            .iter()
+            .find(|it| it.is_in_a_state() && it.is_made())
+            .map(|it| format!("For Terraform's part: {}", it.by_hand)),
     );
     let is_over = ledger.unsettled().next().is_none() && !ledger.resources.iter().any(was_meant);
     text::result(lines.join("\n")).map(|()| if is_over { Status::Done } else { Status::Waiting })

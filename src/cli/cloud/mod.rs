@@ -1,6 +1,7 @@
 //! `hwcode cloud`: what a command would do, and what runs have left in an account, and managed Terraform.
 
 mod ledger;
+mod resources;
 mod runner;
 mod templates;
 mod terraform;
@@ -42,8 +43,11 @@ enum CloudCommand {
         argv: Vec<String>,
     },
     /// List what all runs have made and not deleted
-    #[command(after_help = "Example:\n  hwcode cloud resources --json")]
+    #[command(after_help = "Examples:\n  hwcode cloud resources --json\n  hwcode cloud resources --check")]
     Resources {
+        /// Only this project's: look for each in the account, and take what is gone off the ledger
+        #[arg(long)]
+        check: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -99,7 +103,7 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
     hwcode_terraform::sweep(&places.state);
     match args.command {
         CloudCommand::Classify { json, argv } => classify(places, argv, json)?,
-        CloudCommand::Resources { json } => ledger::resources(places, json)?,
+        CloudCommand::Resources { check, json } => resources::list(places, check, json).await?,
         CloudCommand::Cleanup { run, confirm } => return ledger::cleanup(places, &run, &confirm).await,
         CloudCommand::Forget { run, id } => ledger::forget(places, &run, &id)?,
         CloudCommand::Secret { run, name, json } => secret(places, &run, name, json).await?,
@@ -134,7 +138,7 @@ fn classify(places: &Places, argv: Vec<String>, json: bool) -> Result<(), Fault>
 
 async fn secret(places: &Places, run: &str, name: Option<String>, json: bool) -> Result<(), Fault> {
     let id = Header::read(&runs::find(places, run)?)?.id;
-    let secrets = Secrets::open(crate::cloud::keeper(places).unlock(&Person::new()?).await?, &places.state, &id)?;
+    let secrets = Secrets::unlock(&crate::cloud::keeper(places), &Person::new()?, &places.state, &id, false).await?;
     let Some(name) = name else {
         let names = secrets.names().map(|name| name.to_string());
         return match json {

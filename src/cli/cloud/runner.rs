@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use hwcode_cloud::{Host, Provider};
 use hwcode_core::Fault;
-use hwcode_terraform::{Acquaintance, Connection, Hop, Runner, Runners, Scanned, TerraformSettings, inspect, route_to};
+use hwcode_terraform::{
+    Acquaintance, Connection, Hop, Identity, Runner, Runners, Scanned, TerraformSettings, inspect, route_to,
+};
 
 use crate::console::text::{self, Tone, note};
 use crate::console::{Console, OutputOptions, has_terminal};
@@ -74,10 +76,10 @@ pub async fn run(command: Command, places: &Places) -> Result<(), Fault> {
         Command::List { json: false } => list(&runners.all()?),
         Command::Check { name, json } => {
             let runner = runners.get(&name)?;
-            let program = inspect(&runner, &Connection::open(&runner, host)?, &settings.terraform)?;
+            let (program, identity) = inspect(&runner, &Connection::open(&runner, host)?, &settings.terraform)?;
             match json {
-                true => text::json(&serde_json::json!({ "runner": runner, "program": program })),
-                false => text::result(ready(&runner, &program)),
+                true => text::json(&serde_json::json!({ "runner": runner, "program": program, "identity": identity })),
+                false => text::result(ready(&runner, &program, identity)),
             }
         }
         Command::Remove { name } => {
@@ -96,15 +98,16 @@ async fn add(args: Add, runners: &Runners, host: &Host, settings: &TerraformSett
     let (others, mut reached) = (runners.all()?, None);
     for mut hop in route_to(args.host.as_deref().unwrap_or(&runner.name), args.jump.as_deref(), host)? {
         hop.key_files.splice(..0, key.clone());
-        let scanned = Scanned::new(&hop, reached)?;
+        let scanned = Scanned::new(&hop, reached, host)?;
         let acquaintance = scanned.acquaintance(&runner.hops, &others, &host.home)?;
         confirm(&scanned.hop, &acquaintance, args.fingerprint.get(runner.hops.len())).await?;
         runner.hops.push(scanned.hop.clone());
         reached = Some(scanned.log_in(host)?);
     }
-    let program = reached.map(|connection| inspect(&runner, &connection, settings)).transpose()?.unwrap_or_default();
+    let (program, identity) =
+        reached.map(|connection| inspect(&runner, &connection, settings)).transpose()?.unwrap_or_default();
     runners.add(runner.clone())?;
-    text::result(ready(&runner, &program))
+    text::result(ready(&runner, &program, identity))
 }
 
 /// The one way in which a key comes to be trusted, whether or not it has been seen before.
@@ -135,8 +138,16 @@ async fn confirm(hop: &Hop, acquaintance: &Acquaintance, given: Option<&String>)
     }
 }
 
-fn ready(runner: &Runner, program: &str) -> String {
-    format!("The Runner `{}` is ready: {program} on {}, as {}.", runner.name, runner.route(), runner.identity)
+fn ready(runner: &Runner, program: &str, identity: Option<Identity>) -> String {
+    let declared = &runner.identity;
+    let actor = match identity {
+        Some(identity) if identity.is_as_declared(runner) => format!("{identity}."),
+        Some(identity) => format!("{identity}. It was declared as {declared}, so each apply will ask."),
+        None => {
+            format!("{declared}. The provider's CLI there did not confirm that, so a run will ask through Terraform.")
+        }
+    };
+    format!("The Runner `{}` is ready: {program} on {}, as {actor}", runner.name, runner.route())
 }
 
 fn list(runners: &[Runner]) -> Result<(), Fault> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 use hwcode_core::{Answer, Command as Ask, Fault, Question, Session, Stop};
 use hwcode_guard::Redactor;
-use hwcode_terraform::{Destroy, Fetched, Finding, Manifest, Policy, Rule};
+use hwcode_terraform::{Destroy, Fetched, Finding, Layout, Policy, Rule};
 
 use super::ledger;
 use crate::cli::Status;
@@ -19,19 +19,19 @@ const SHORTEST: usize = 12;
 #[derive(Subcommand)]
 pub enum Command {
     /// Judge a configuration by the policy; runs nothing, and exits with 1 on a refusal
-    #[command(after_help = "Example:\n  hwcode cloud terraform check infra/app --root infra")]
+    #[command(after_help = "Example:\n  hwcode cloud terraform check infra/app")]
     Check {
         /// The root module's folder
         #[arg(default_value = ".", value_name = "FOLDER")]
         dir: PathBuf,
-        /// A folder above it, if it calls modules beside it
+        /// A folder above it, if it reads files there that are not modules
         #[arg(long, value_name = "FOLDER")]
         root: Option<PathBuf>,
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Plan the destruction of what a run applied, ask, and apply that plan
+    /// Plan the destruction of what a run made, ask, and apply that plan
     #[command(after_help = "Example:\n  hwcode cloud terraform destroy latest")]
     Destroy {
         /// A run's id, or `latest`
@@ -44,7 +44,7 @@ pub enum Command {
 
 pub async fn run(command: Command, places: &Places) -> Result<Status, Fault> {
     match command {
-        Command::Check { dir, root, json } => check(places, &dir, root.as_deref().unwrap_or(&dir), json),
+        Command::Check { dir, root, json } => check(places, &dir, root.as_deref(), json),
         Command::Destroy { run, digest } => match destroy(places, &run, digest).await? {
             Status::Done => ledger::report(places, &run, hwcode_cloud::Resource::is_in_a_state),
             status => Ok(status),
@@ -52,7 +52,7 @@ pub async fn run(command: Command, places: &Places) -> Result<Status, Fault> {
     }
 }
 
-fn check(places: &Places, dir: &Path, root: &Path, json: bool) -> Result<Status, Fault> {
+fn check(places: &Places, dir: &Path, root: Option<&Path>, json: bool) -> Result<Status, Fault> {
     let loaded = settings::load(places, &Overrides::default())?;
     loaded.notices.iter().for_each(|notice| note(Tone::Notable, notice));
     let real = |path: &Path| {
@@ -61,15 +61,21 @@ fn check(places: &Places, dir: &Path, root: &Path, json: bool) -> Result<Status,
             Fault::usage(format!("{} is not a folder", path.display())).hint("name the root module's folder")
         })
     };
-    let (module, top, settings) = (real(dir)?, real(root)?, &loaded.settings.terraform);
-    let entry = module.strip_prefix(&top).map(Path::to_string_lossy).map_err(|_| {
-        Fault::usage(format!("{} is not inside {}", dir.display(), root.display())).hint("give a --root above it")
+    let (module, settings) = (real(dir)?, &loaded.settings.terraform);
+    let project = places.project.canonicalize().ok().filter(|project| module.starts_with(project));
+    let top = root.map(real).transpose()?.or(project).unwrap_or(module.clone());
+    let module = module.strip_prefix(&top).map(Path::to_string_lossy).map_err(|_| {
+        Fault::usage(format!("{} is not inside {}", dir.display(), top.display())).hint("give a --root above it")
     })?;
-    let manifest = Manifest::read(&top, settings.relaxes(Rule::Symlinks))?;
+    let layout = if root.is_some() { Layout::whole(String::new()) } else { Layout::of(&top, &module, &[]) };
+    let entry = layout.inside(&module).unwrap_or_default();
+    let manifest = layout.read(&top, settings.relaxes(Rule::Symlinks))?;
+    let top = top.join(&layout.root);
+    let root = places.cwd.canonicalize().ok().and_then(|cwd| top.strip_prefix(cwd).ok()).unwrap_or(&top);
     let policy = Policy { settings, redactor: &Redactor::default() };
     let mut report = policy.check(&manifest, &entry, &Fetched::on_disk(&top, &entry));
     for findings in [&mut report.refusals, &mut report.cautions] {
-        let from_here = |file: &str| root.strip_prefix(".").unwrap_or(root).join(file).to_string_lossy().into_owned();
+        let from_here = |file: &str| root.join(file).to_string_lossy().into_owned();
         *findings = findings.iter().map(|it| Finding { file: from_here(&it.file), ..it.clone() }).collect();
     }
     let status = if report.refusals.is_empty() { Status::Done } else { Status::Failed };
@@ -84,7 +90,10 @@ fn check(places: &Places, dir: &Path, root: &Path, json: bool) -> Result<Status,
         .for_each(|it| note(Tone::Notable, format_args!("not read, as it is not fetched yet: {it}")));
     manifest.left_out.iter().for_each(|it| note(Tone::Faint, format_args!("left out: {} ({})", it.path, it.reason)));
     if report.backend.is_none() && report.files > 0 && report.refusals.iter().all(|it| it.rule != Some(Rule::Backend)) {
-        note(Tone::Notable, "It names no backend. To be planned, it needs one that is not local.");
+        note(
+            Tone::Notable,
+            "It names no backend that is remote, so it can be planned on this machine, and not on a Runner.",
+        );
     }
     let read = format!("files read: {}, modules: {}", report.files, report.modules);
     match report.refusals.len() {

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use crate::harness::*;
 
 pub const CANARY: &str = "CanaryKey0123456789abcdef";
+pub const EXPIRING: &str = "ExpiringKey0123456789abcdef";
 pub const PASSWORD: &str = "correct horse battery";
 const PROGRAMS: [&str; 9] = ["aws", "az", "gcloud", "hcloud", "aliyun", "tccli", "kubectl", "helm", "docker"];
 
@@ -31,7 +32,7 @@ pub fn complains(text: &str) -> Value {
     json!({ "stderr": text, "exit": 254 })
 }
 
-fn identity(line: &str) -> Option<Value> {
+pub fn identity(line: &str) -> Option<Value> {
     Some(prints(match line {
         _ if line.contains("get-caller-identity") => {
             json!({ "Account": "123456789012", "Arn": "arn:aws:iam::1:user/dev" })
@@ -43,9 +44,35 @@ fn identity(line: &str) -> Option<Value> {
         "az account show" => json!({ "id": "123456789012", "user": { "name": "dev" } }),
         _ if line.starts_with("gcloud projects describe") => json!({ "projectId": "123456789012" }),
         _ if line.starts_with("az login") || line.starts_with("az account set") => json!([]),
+        _ if line.contains("get-session-token") || line.contains("assume-role") => json!({ "Credentials": {
+            "AccessKeyId": "ASIAEXPIRING", "SecretAccessKey": EXPIRING, "SessionToken": "expiring-session-token-0123",
+        } }),
         "hcloud version" => json!("Current KooCLI version: 7"),
         _ => return None,
     }))
+}
+
+/// An account that has nothing but resources whose names hold `older`.
+pub fn with_older(line: &str) -> Value {
+    let words: Vec<_> = line.split(' ').collect();
+    let after = |flag: &str| words.iter().skip_while(|word| **word != flag).nth(1).copied().unwrap_or_default();
+    let is_lookup =
+        ["head-", "get-", "describe", "show", "list-attached"].iter().any(|verb| words[2].starts_with(verb));
+    match (words[1], words[2]) {
+        _ if is_lookup && line.contains("unclear") => complains("An error occurred (403): Forbidden"),
+        _ if is_lookup && line.contains("older") => prints(json!({})),
+        _ if is_lookup && words.len() > 3 => complains("An error occurred (404): Not Found"),
+        ("s3", "mb") => json!({ "stdout": format!("make_bucket: {}", words[3].trim_start_matches("s3://")) }),
+        ("sns", "create-topic") => prints(json!({ "TopicArn": format!("arn:aws:sns:r:1:{}", after("--name")) })),
+        ("group", "create") => prints(json!({ "name": after("-n") })),
+        ("iam", "create-role") => prints(json!({ "Role": { "RoleName": after("--role-name") } })),
+        ("ec2", "create-vpc") => prints(json!({ "Vpc": { "VpcId": "vpc-1" } })),
+        _ => prints(json!({})),
+    }
+}
+
+pub fn ask_user() -> Reply {
+    call("ask_user", json!({ "question": "Enough?" }))
 }
 
 pub fn credentials(provider: &str) -> String {
@@ -125,7 +152,7 @@ impl User {
     /// Approves the gate and each of these calls, and returns what the model was told of them.
     #[track_caller]
     pub fn results_of(&self, calls: impl IntoIterator<Item = Reply>) -> Vec<String> {
-        let model = self.at_the_gate(calls.into_iter().chain([call("ask_user", json!({ "question": "Enough?" }))]));
+        let model = self.at_the_gate(calls.into_iter().chain([ask_user()]));
         while !self.approve().waits().stdout.contains("Enough?") {}
         self.leaked_nothing(&model, CANARY);
         model.results().split_off(2)
@@ -134,6 +161,19 @@ impl User {
     #[track_caller]
     pub fn approve(&self) -> Outcome {
         self.hwcode("runs approve latest")
+    }
+
+    /// Approves the gate, and the first change together with the remaining ones.
+    #[track_caller]
+    pub fn allow_the_rest(&self) -> Outcome {
+        self.approve().waits();
+        self.hwcode("runs approve latest --always")
+    }
+
+    /// The ids that `cloud resources` lists.
+    pub fn active(&self) -> Vec<String> {
+        let listed = self.hwcode("cloud resources --json").succeeds().json();
+        listed.as_array().unwrap().iter().map(|resource| resource["id"].as_str().unwrap().to_owned()).collect()
     }
 
     /// The calls whose command line holds `part`.

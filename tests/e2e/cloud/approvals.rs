@@ -2,7 +2,7 @@ use super::account::*;
 use crate::harness::*;
 
 fn user() -> User {
-    User::of("aws", |_| prints(json!({})))
+    User::of("aws", |line| if line.starts_with("aws") { with_older(line) } else { json!({}) })
 }
 
 #[test]
@@ -92,5 +92,5 @@ fn an_unattended_run_changes_nothing() {
     user.hwcode(&format!("{} --unattended", user.start_line())).waits();
     user.approve().succeeds();
     model.results()[2].has("nobody can be asked");
-    assert!(user.calls("s3").is_empty());
+    assert!(user.calls("s3 mb").is_empty());
 }

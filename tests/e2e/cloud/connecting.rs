@@ -97,7 +97,7 @@ fn on_the_screen_a_newcomer_goes_from_no_vault_to_a_plan_and_no_key_is_shown_or_
     let model = user.project.model([finish("Looked."), finish("The plan.")]);
     let mut screen = user.launch_locked("").in_terminal(110, 50);
     screen.shows("Describe a task").enter("/hwcode-cloud");
-    screen.shows("Lock the work").text().has("plan ◆ → apply").has("report · stopped");
+    screen.shows("Lock the work").text().has("plan ◆ → apply").has("report ·");
     let mut answer = |question: &str, typed: &str| {
         screen.until(question, |it| it.text().contains(question) && it.text().contains("Enter"));
         match question {
@@ -113,12 +113,10 @@ fn on_the_screen_a_newcomer_goes_from_no_vault_to_a_plan_and_no_key_is_shown_or_
     answer("Objective", "Deploy it");
     // A required field that is left empty is asked again at once.
     answer("Access key ID", "");
-    for (question, typed) in [("Access key ID", "AKIAEXAMPLE"), ("Secret access key", CANARY), ("Session token", "")] {
+    for (question, typed) in [("Access key ID", "ASIAEXAMPLE"), ("Secret access key", CANARY), ("Region [", "")] {
         answer(question, typed);
     }
-    for (question, typed) in
-        [("Region [", ""), ("Label", ""), ("New master password", PASSWORD), ("same again", PASSWORD)]
-    {
+    for (question, typed) in [("Session token", "t"), ("New master password", PASSWORD), ("same again", PASSWORD)] {
         answer(question, typed);
     }
     screen.shows("Carry out this plan in AWS account 123456789012").raw().lacks(CANARY).lacks(PASSWORD);

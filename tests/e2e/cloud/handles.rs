@@ -40,7 +40,7 @@ fn a_secret_that_could_travel_only_as_an_argument_does_not() {
 
 #[test]
 fn each_use_of_a_handle_asks_where_it_goes_even_in_a_read_or_after_a_yes_for_the_run() {
-    let user = User::of("aws", |_| prints(json!({})));
+    let user = User::of("aws", with_older);
     let calls = [
         "aws s3 mb s3://x",
         "secret generate db",

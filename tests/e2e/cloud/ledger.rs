@@ -13,26 +13,15 @@ fn network(line: &str) -> Value {
     }
 }
 
-fn active(user: &User) -> Vec<String> {
-    let listed = user.hwcode("cloud resources --json").succeeds().json();
-    listed.as_array().unwrap().iter().map(|resource| resource["id"].as_str().unwrap().to_owned()).collect()
-}
-
-/// Approves the gate, and the first change together with the remaining ones.
-fn let_it_work(user: &User) -> Outcome {
-    user.approve().waits();
-    user.hwcode("runs approve latest --always")
-}
-
 #[test]
 fn a_finished_run_warns_of_what_is_active_and_cleanup_deletes_it_in_reverse_each_confirmed() {
     let user = User::of("aws", network);
     let work = [cloud("aws ec2 create-vpc"), cloud("aws ec2 create-subnet"), finish("Made.")];
     let checks = [finish("Unseen."), cloud("aws ec2 describe-vpcs"), finish("Seen."), finish("All is up.")];
     let model = user.at_the_gate(work.into_iter().chain(checks));
-    let done = let_it_work(&user).succeeds();
+    let done = user.allow_the_rest().succeeds();
     done.has("Look at the result").has("Still active").has("ec2 vpc vpc-1").has("hwcode cloud cleanup");
-    assert_eq!(active(&user), ["vpc-1", "subnet-1"]);
+    assert_eq!(user.active(), ["vpc-1", "subnet-1"]);
     let folder = format!(".hwcode/cloud/runs/{}", user.project.latest_run()["id"].as_str().unwrap());
     assert_eq!(
         [user.project.read(&format!("{folder}/plan.md")), user.project.sh("git status --porcelain")],
@@ -44,9 +33,9 @@ fn a_finished_run_warns_of_what_is_active_and_cleanup_deletes_it_in_reverse_each
     let mut terminal = user.launch("cloud cleanup latest").in_terminal(120, 40);
     terminal.shows("Delete ec2 subnet subnet-1").shows("[y]es").enter("y").shows("Delete ec2 vpc vpc-1");
     assert_eq!(terminal.until("it asks", |it| it.text().matches("[y]es").count() == 2).enter("n").ends(), 3);
-    assert_eq!(active(&user), ["vpc-1"]);
+    assert_eq!(user.active(), ["vpc-1"]);
     user.hwcode("cloud cleanup latest --confirm vpc-1").succeeds().has("nothing left");
-    assert!(active(&user).is_empty());
+    assert!(user.active().is_empty());
     user.hwcode("runs show latest").lacks("Still active");
     user.leaked_nothing(&model, CANARY);
 }
@@ -58,9 +47,9 @@ fn cancelling_warns_too_and_a_deletion_that_fails_stays_on_the_ledger() {
     user.results_of([cloud("aws ec2 create-vpc")]);
     user.hwcode("runs cancel latest").succeeds().has("Still active").has("vpc-1");
     user.hwcode("cloud cleanup latest --confirm vpc-1").fails().has("DependencyViolation");
-    assert_eq!(active(&user), ["vpc-1"]);
+    assert_eq!(user.active(), ["vpc-1"]);
     user.hwcode("cloud forget latest vpc-1").succeeds();
-    assert!(active(&user).is_empty());
+    assert!(user.active().is_empty());
 }
 
 #[test]
@@ -99,13 +88,13 @@ fn after_a_crash_a_change_is_inspected_and_not_repeated_and_its_keys_are_swept()
 
     user.hwcode("runs resume latest").waits().has("The agent finds that it took effect");
     user.leaked_nothing(&model, CANARY);
-    assert_eq!(active(&user), ["change-1"]);
+    assert_eq!(user.active(), ["change-1"]);
     user.approve().waits().has("the same command has already made vpc vpc vpc-1");
     let results = model.results();
     results[3].has("Not run").has("do not repeat it");
     results[4].has("inspect the account first");
     results[6].has("no read since that change has shown");
-    assert_eq!((active(&user), user.calls("CreateVpc").len()), (vec!["vpc-1".to_owned()], 1));
+    assert_eq!((user.active(), user.calls("CreateVpc").len()), (vec!["vpc-1".to_owned()], 1));
 }
 
 #[test]
@@ -126,7 +115,7 @@ fn the_third_failed_approach_stops_the_run_and_leaves_reads_and_cleanup() {
     ];
     let model =
         user.at_the_gate([write("config/a", "x")].into_iter().chain(tries.map(cloud)).chain([finish("No database.")]));
-    let_it_work(&user).waits().has("phase stopped").has("delete-vpc");
+    user.allow_the_rest().waits().has("phase stopped").has("delete-vpc");
     assert_eq!(
         [user.calls("lightsail").len(), user.calls("dynamodb").len(), user.calls("describe-vpcs").len()],
         [1, 0, 1]
@@ -146,7 +135,7 @@ fn the_third_failed_approach_stops_the_run_and_leaves_reads_and_cleanup() {
 fn repeating_one_approach_is_bounded_too() {
     let user = User::of("aws", network);
     let _model = user.at_the_gate((0..7).map(|_| cloud("aws rds create-db-instance bad")).chain([finish("Stuck.")]));
-    let_it_work(&user).fails().has("the budget of phase `apply` was spent");
+    user.allow_the_rest().fails().has("the budget of phase `apply` was spent");
     assert_eq!(user.calls("create-db-instance").len(), 6);
 }
 

@@ -3,7 +3,11 @@
 pub mod account;
 mod approvals;
 mod connecting;
+mod deploying;
 mod handles;
 mod isolation;
 mod ledger;
+mod logins;
+mod older;
+mod planning;
 mod vault;

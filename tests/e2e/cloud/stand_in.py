@@ -11,7 +11,7 @@ call = {
     "argv": [Path(sys.argv[0]).name, *sys.argv[1:]],
     "env": dict(os.environ),
     "stdin": sys.stdin.read(),
-    "files": {str(path): path.read_text() for path in Path.home().rglob("*") if path.is_file()},
+    "files": {str(path): path.read_text(errors="replace") for path in Path.home().rglob("*") if path.is_file()},
 }
 with socket.create_connection(("127.0.0.1", int("PORT"))) as connection, connection.makefile("rw") as test:
     print(json.dumps(call), file=test, flush=True)

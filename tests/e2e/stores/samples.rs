@@ -85,6 +85,12 @@ const SAMPLES: &[Sample] = &[
         versions: &[("~/.hwcode/cloud/credentials.enc", "hwcode-vault ", "hwcode vault remove aws 1")],
     },
     Sample {
+        name: "logins-1",
+        open: "hwcode vault list",
+        shows: &["aws", "profile staging", "sample"],
+        versions: &[("~/.hwcode/cloud/logins.json", JSON, "hwcode vault remove aws sample")],
+    },
+    Sample {
         name: "runners-1",
         open: "hwcode cloud runner list",
         shows: &["prod", "staging", "SHA256:"],

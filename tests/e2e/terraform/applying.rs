@@ -7,7 +7,7 @@ const WORKFLOW: &str = "version: 1\nname: infra\ndescription: x\nphases:
   template: { ask: { template: { source: terraform_templates, default: 1 } }, checks: [terraform_template: { name: '{{ phases.template.template }}' }] }
   apply: { prompt: 'Apply {{ phases.template.path }}', allow: { tools: [terraform] } }";
 
-fn plan_that(actions: &[&str]) -> String {
+pub fn plan_that(actions: &[&str]) -> String {
     let change = json!({ "actions": actions, "after": { "cidr_block": "10.0.0.0/16" } });
     json!({ "resource_changes": [{ "address": "aws_vpc.main", "mode": "managed", "change": change }] }).to_string()
 }
@@ -134,4 +134,42 @@ fn a_yes_does_not_pass_to_a_plan_that_was_made_since() {
     project.hwcode("cloud terraform destroy latest").waits();
 
     project.hwcode("runs approve latest").waits().has("1 to delete").lacks("stand-in: applied");
+}
+
+#[test]
+fn an_update_of_an_older_resource_asks_even_after_a_yes_and_is_never_cleaned_up() {
+    let project = shop();
+    project.sh("cp -r infra older && sed -i s/shop/bank/ older/main.tf");
+    project.write("older/plan.json", plan_that(&["update"]));
+    let older = call("terraform", json!({ "command": "plan", "path": "older" }));
+    let _model = project.model([plan(), apply(), older, apply(), finish("Done.")]);
+    project.hwcode("run infra go").waits();
+
+    project.hwcode("runs approve latest --always").waits().has("aws_vpc.main, which no run of this project made");
+    project.hwcode("runs approve latest").succeeds();
+
+    assert_eq!(project.hwcode("cloud resources --json").json().as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_cleanup_plan_with_any_other_address_is_refused() {
+    let project = shop();
+    let _model = project.model([plan(), apply(), finish("Done.")]);
+    project.hwcode("run infra go").waits();
+    project.hwcode("runs approve latest").succeeds();
+    project.write("infra/plan.json", plan_that(&["delete"]).replace("aws_vpc.main", "aws_subnet.theirs"));
+
+    project.hwcode("cloud terraform destroy latest").fails().has("aws_subnet.theirs, which this run did not make");
+}
+
+#[test]
+fn an_argument_that_the_tool_does_not_know_is_refused() {
+    let project = shop();
+    let with = |name: &str| call("terraform", json!({ "command": "plan", "path": "infra", name: ["a"] }));
+    let applying = call("terraform", json!({ "command": "apply", "workspace": "prod" }));
+    let model = project.model([with("var_file"), with("targets"), applying, finish("Done.")]);
+
+    project.hwcode("run infra go").succeeds();
+
+    model.results()[..3].iter().for_each(|result| _ = result.has("unknown field"));
 }

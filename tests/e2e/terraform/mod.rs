@@ -2,5 +2,6 @@
 
 pub mod applying;
 pub mod hosts;
+mod identity;
 mod policy;
 mod runners;

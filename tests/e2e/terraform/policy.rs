@@ -28,3 +28,16 @@ fn a_rule_that_cannot_be_relaxed_is_an_error_in_the_settings() {
     let project = Project::new().with("main.tf", PROVISIONER).with_settings("terraform.relax = [\"provisioner\"]");
     project.hwcode("cloud terraform check").is_invalid().has("provisioners, external");
 }
+
+#[test]
+fn sibling_modules_are_found_and_a_link_that_git_ignores_is_left_out() {
+    let project = Project::new()
+        .with(".gitignore", "node_modules/\n")
+        .with("envs/prod/main.tf", "module \"app\" { source = \"../../modules/app\" }\n")
+        .with("envs/dev/main.tf", PROVISIONER)
+        .with("modules/app/main.tf", "")
+        .in_git();
+    project.sh("mkdir -p modules/app/node_modules/.bin && ln -s ../x modules/app/node_modules/.bin/x");
+
+    project.hwcode("cloud terraform check envs/prod").succeeds().has("modules: 2").has("a link that Git ignores");
+}

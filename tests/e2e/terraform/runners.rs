@@ -59,3 +59,17 @@ fn each_lack_has_its_own_message() {
     }
     project.hwcode("cloud runner list").succeeds().has("There are no Runners");
 }
+
+#[test]
+fn a_host_behind_a_proxy_command_is_pinned_like_any_other() {
+    let project = with_hosts(Project::new());
+    project.sh("sed -i 's/ProxyJump jump/ProxyCommand ssh -F .ssh\\/config -i .ssh\\/work -o UserKnownHostsFile=.ssh\\/seen -o StrictHostKeyChecking=no -W %h:%p jump/' ~/.ssh/config");
+
+    project.hwcode(&format!("{ADD} --fingerprint {}", fingerprint(&project, "prod"))).succeeds().has("is ready");
+
+    assert_eq!([logins(&project, "jump"), logins(&project, "prod")], [1, 1]);
+    swap_key(&project, "prod");
+    project.hwcode("cloud runner check prod").fails().has("has changed");
+    project.sh("rm ~/.ssh/work");
+    project.hwcode("cloud runner check prod").fails().has("its ProxyCommand says").has("Permission denied");
+}

@@ -36,6 +36,12 @@ impl App {
     }
 
     pub(super) fn start_work(&mut self, command: Command) {
+        if let Some(live) = self.live.as_mut().filter(|live| live.session.is_released()) {
+            match self.host.reopen(&live.log) {
+                Ok(session) => live.session = session,
+                Err(fault) => return self.show_fault(fault),
+            }
+        }
         self.send_preset();
         if !matches!(command, Command::Aside(_)) {
             (self.asking, self.can_continue) = (None, false);
@@ -242,6 +248,11 @@ impl App {
             Stop::Waiting(question) => self.ask(question),
             Stop::Ended => {
                 self.take_back();
+                // A warning names a command for another terminal, which needs the run's log.
+                let has_warnings = self.run_view().is_some_and(|view| !view.warnings.is_empty());
+                if let Some(live) = self.live.as_mut().filter(|_| has_warnings) {
+                    live.session.release().await;
+                }
                 self.show_ending();
             }
             Stop::Interrupted => {

@@ -23,7 +23,7 @@ pub fn check(input: &[u8]) {
         members.insert("password".into(), SECRET.into());
     }
     let secrecy = [Secrecy::Named, Secrecy::Presumed, Secrecy::Total][input.len() % 3];
-    let mut secrets = Secrets::open(VAULT.clone(), scratch(), "run").expect("the run is new");
+    let mut secrets = Secrets::open(VAULT.sealing_key(), scratch(), "run").expect("the run is new");
     secrets.mask_json("", &mut json, secrecy, &REDACTOR);
     assert_ne!(json["password"], SECRET);
     assert!(json.to_string().len() < 200 * (input.len() + 1));

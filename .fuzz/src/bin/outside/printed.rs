@@ -14,8 +14,8 @@ pub fn check(input: &[u8]) {
     let text = &*String::from_utf8_lossy(input);
     known_hosts(input, text);
 
-    if hop_in(input, "/home".as_ref()).is_ok() {
-        assert!(!text.lines().any(|line| line.starts_with("proxycommand ")));
+    if hop_in(input, "/home".as_ref()).is_ok_and(|(hop, _)| hop.proxy_command.is_some()) {
+        assert!(text.lines().any(|line| line.starts_with("proxycommand ")));
     }
 
     let listing = Listing::parse(text.to_owned());

@@ -21,7 +21,7 @@ pub fn check(input: &[u8]) {
     let _ = State::fold(&entries).map(|state| state.spent.tokens());
     let _ = turns(&entries);
     let _ = Run::fold(&entries).map(|run| run.worked());
-    let _ = Ledger::fold(&entries).map(|ledger| ledger.outstanding());
+    let _ = Ledger::fold("run", &entries).map(|ledger| ledger.outstanding());
     log(input);
     log(&[HEADER.as_bytes(), b"\n", input].concat());
 

@@ -19,6 +19,7 @@ const LONGEST_REASON: usize = 200;
 pub(super) enum Verdict {
     Run(Box<Cleared>),
     Ask(Question),
+    Inquire(crate::BoxFuture<'static, ()>),
     Tell(ToolStatus, String),
 }
 
@@ -65,6 +66,7 @@ impl Agent {
             };
             match verdict {
                 Verdict::Tell(status, text) => self.finish_call(call, status, Output::text(text))?,
+                Verdict::Inquire(inquiry) => inquiry.await,
                 Verdict::Ask(question) => {
                     if self.state.question() != Some(&question) {
                         // Nobody is asked about a call that a hook would refuse anyway.
@@ -170,6 +172,7 @@ impl Agent {
         let call = Call { tool: name, classes: tool.classes(), effects: &effects, cwd: &workspace.cwd };
         let (grant, question) = match self.door().decide(&call) {
             Decision::Deny { reason } => return Ok(Verdict::Tell(ToolStatus::Refused, reason)),
+            _ if let Some(inquiry) = action.inquiry(workspace) => return Ok(Verdict::Inquire(inquiry)),
             Decision::Allow(grant) => (grant, action.question()),
             Decision::Ask { mut reason, grant, standing } => {
                 if let Some(why) = action.reason().map(str::trim).filter(|why| !why.is_empty()) {

@@ -5,10 +5,12 @@ mod local;
 mod remote;
 mod reply;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use hwcode_cloud::Room;
-use hwcode_core::{Fault, Link};
+use hwcode_cloud::{Captured, Existence, Lookup, Provider, Room};
+use hwcode_core::{Fault, Link, excerpt};
+use hwcode_sandbox::Exit;
 pub(crate) use listing::{Listing, tampered};
 pub use local::sweep;
 pub(crate) use remote::Connections;
@@ -41,7 +43,7 @@ impl<'s> Step<'s> {
     /// The script on one line, then the step's own input.
     fn request(&self, shared: &[(&str, &str)]) -> (Vec<u8>, Reply) {
         let mark = format!("hwcode-{:032x}", u128::from_le_bytes(hwcode_vault::random()));
-        let unset = ["base", "room", "mode"].map(|name| (name, ""));
+        let unset = ["base", "room", "options", "workspace", "region_variables"].map(|name| (name, ""));
         let values = unset.iter().chain(shared).chain(self.values).copied().chain([("mark", &*mark)]);
         let assignments: String =
             values.map(|(name, value)| format!("{name}='{}'\n", value.replace('\'', r"'\''"))).collect();
@@ -100,14 +102,56 @@ impl<'j> Job<'j> {
         Ok(())
     }
 
+    /// Runs the cloud's own CLI on the Runner.
+    pub async fn ask(&mut self, argv: &[String]) -> Result<Reply, Fault> {
+        Ok(self.run(Step { input: &one_per_line(argv), ..Step::named("ask") }).await?)
+    }
+
+    pub fn masked_complaint(&self, reply: &Reply) -> String {
+        excerpt(&self.link.redactor.redact(reply.text("error").trim()), 500)
+    }
+
+    /// With the run's own credentials, or else with the Runner's.
+    pub async fn look_up(&mut self, lookup: &Lookup) -> Result<Existence, Fault> {
+        let cloud = &self.terraform.cloud;
+        if cloud.ledger(self.link)?.connection(&self.folder.provider).is_some() {
+            return cloud.look_up(self.link, lookup).await;
+        }
+        // Nothing has judged these names, which the CLI must not take for flags or files.
+        let is_plain =
+            |word: &String| !word.contains(['\n', '\r']) && !word.contains("file://") && !word.contains("fileb://");
+        if !lookup.argv.iter().all(is_plain) || hwcode_cloud::classify(&lookup.argv).class != hwcode_cloud::Class::Read
+        {
+            return Ok(Existence::Unknown);
+        }
+        let reply = self.ask(&[&lookup.argv[..], &["--output=json".into()]].concat()).await?;
+        let Ok(code) = reply.text("exit").trim().parse() else { return Ok(Existence::Unknown) };
+        let ran =
+            Captured { exit: Exit::Code(code), stdout: reply.text("out"), stderr: reply.text("error"), is_cut: false };
+        Ok(lookup.existence_in(&ran))
+    }
+
+    /// Where an uploaded file is, if the steps run on this machine.
+    pub fn local_file(&self, path: &str) -> PathBuf {
+        let run = &self.link.header().id;
+        local::base(self.terraform, run).join(run).join(self.folder.number.to_string()).join("files/src").join(path)
+    }
+
     /// The log goes to the screen as it comes.
     pub async fn run(&mut self, step: Step<'_>) -> Result<Reply, Trouble> {
-        let (Folder { runner, entry, program, number, provider }, link) = (&self.folder, self.link);
+        let (Folder { runner, entry, program, number, provider, workspace, region }, link) = (&self.folder, self.link);
         let depth = entry.split('/').filter(|name| !name.is_empty()).count();
         let (number, to_job) = (number.to_string(), format!("{}..", "../".repeat(depth + 1)));
         let seen = self.log.iter().filter(|byte| **byte == b'\n').count().to_string();
         let run = &*link.header().id;
+        // This machine's steps get the region with their keys.
+        let has_region = runner != LOCAL && !region.is_empty();
+        let region_variables =
+            if has_region { Provider::named(provider)?.region_variables().join(" ") } else { String::new() };
         let shared = [
+            ("workspace", &**workspace),
+            ("region", region),
+            ("region_variables", &region_variables),
             ("run", run),
             ("number", &number),
             ("entry", entry),
@@ -156,6 +200,10 @@ impl<'j> Job<'j> {
             let _ = self.link.record(&Record::Dropped {});
         }
     }
+}
+
+fn one_per_line(argv: &[String]) -> Vec<u8> {
+    argv.iter().flat_map(|word| word.bytes().chain([b'\n'])).collect()
 }
 
 fn interrupted() -> Fault {

@@ -3,13 +3,13 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use hwcode_cloud::Cloud;
+use hwcode_cloud::{Cloud, Provider};
 use hwcode_core::Fault;
 use hwcode_model::CancellationToken;
 
-use super::{BOOT, Reply, Step, choose_program};
+use super::{BOOT, Reply, Step, choose_program, one_per_line};
 use crate::runner::{Connection, Runner, Trouble};
-use crate::{Terraform, TerraformSettings};
+use crate::{Identity, Terraform, TerraformSettings};
 
 /// The longest silence of a step that runs no Terraform of its own.
 pub(super) const BRIEF: Duration = Duration::from_secs(200);
@@ -27,8 +27,13 @@ fn command() -> String {
     format!("sh -c '{BOOT}'")
 }
 
-/// Whether a Runner has all that it needs. It blocks, and returns the program that would be used.
-pub fn inspect(runner: &Runner, connection: &Connection, settings: &TerraformSettings) -> Result<String, Fault> {
+/// Whether a Runner has all that it needs. It blocks, and returns the program that would be used, and who the host is
+/// if the provider's CLI there says.
+pub fn inspect(
+    runner: &Runner,
+    connection: &Connection,
+    settings: &TerraformSettings,
+) -> Result<(String, Option<Identity>), Fault> {
     runner.require_identity()?;
     let (place, (request, mut reply)) = (format!("the Runner `{}`", runner.name), Step::named("probe").request(&[]));
     let ran = connection.run(&command(), &request, BRIEF, &mut |bytes| reply.push(bytes, &mut |_| {}));
@@ -38,7 +43,14 @@ pub fn inspect(runner: &Runner, connection: &Connection, settings: &TerraformSet
             .cause(cause)
             .hint("its user needs a shell, and `sh`"));
     }
-    choose_program(&reply.text("found"), &settings.program, &place)
+    let program = choose_program(&reply.text("found"), &settings.program, &place)?;
+    let provider = Provider::named(&runner.provider)?;
+    let (request, mut reply) =
+        Step { input: &one_per_line(&provider.identity_command()), ..Step::named("ask") }.request(&[]);
+    let asked = connection.run(&command(), &request, BRIEF, &mut |bytes| reply.push(bytes, &mut |_| {}));
+    let identity = asked.ok().and_then(|()| Identity::in_reply(provider, &reply));
+    identity.as_ref().map(|identity| identity.require_account_of(runner)).transpose()?;
+    Ok((program, identity))
 }
 
 impl Remote {

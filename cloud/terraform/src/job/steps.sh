@@ -11,10 +11,21 @@ trap 'part end' EXIT
 part log
 
 umask 077
-unset CDPATH TF_DATA_DIR TF_LOG TF_CLI_ARGS TF_CLI_ARGS_get TF_CLI_ARGS_init TF_CLI_ARGS_plan TF_CLI_ARGS_apply TF_CLI_ARGS_show
+unset CDPATH TF_WORKSPACE TF_DATA_DIR TF_LOG TF_CLI_ARGS TF_CLI_ARGS_get TF_CLI_ARGS_init TF_CLI_ARGS_plan TF_CLI_ARGS_apply TF_CLI_ARGS_show
 export CHECKPOINT_DISABLE=1 TF_IN_AUTOMATION=1 TF_INPUT=0 GIT_TERMINAL_PROMPT=0
 plans=${base:-$HOME/.hwcode-runner}/$run
 job=$plans/$number
+for name in $region_variables; do export "$name=$region"; done
+
+# Runs a command of Terraform's with $options, of which there is one on each line.
+with_options() (
+    IFS='
+'
+    set -f
+    command=$1
+    shift
+    exec "$tf" "$command" $options "$@"
+)
 
 # Every file with its digest. Providers are left to Terraform, which checks them against the lock file.
 list() (
@@ -32,6 +43,7 @@ enter() {
     # Providers listen on sockets in here, and the full path would be too long for one.
     TMPDIR=$to_job/tmp
     export TMPDIR
+    if [ -n "$workspace" ]; then export TF_WORKSPACE="$workspace"; fi
 }
 
 # Goes on only if the files are those that hwcode saw last.
@@ -49,6 +61,28 @@ probe() {
     for program in terraform tofu tar sha256sum; do
         if has $program; then echo $program; fi
     done
+}
+
+# Runs the cloud's own CLI, with one argument on each line of the input.
+ask() {
+    set --
+    while IFS= read -r word; do set -- "$@" "$word"; done
+    has "$1" || stop absent
+    part out
+    { said=$("$@" 2>&1 >&3 </dev/null); status=$?; } 3>&1
+    part error
+    printf %s "$said"
+    part exit
+    echo $status
+}
+
+# Plans the configuration on its input, which only asks the provider who this host is.
+identify() {
+    job=$plans/identity
+    mkdir -p "$job" && cd "$job" && cat >main.tf || stop failed
+    if { "$tf" init && "$tf" plan -lock=false -out=plan; } </dev/null >/dev/null 2>&1; then show plan; fi
+    cd && rm -rf "$job"
+    rmdir "$plans" 2>/dev/null
 }
 
 # All but a folder that an apply is still using, or that holds state which did not reach the backend.
@@ -69,6 +103,10 @@ upload() {
 fetch() {
     verify
     TMPDIR=$job/tmp "$tf" get -no-color </dev/null || stop failed
+    part commits
+    for clone in .terraform/modules/*; do
+        if [ -e "$clone/.git" ]; then printf '%s %s\n' "$(git -C "$clone" rev-parse HEAD 2>/dev/null)" "${clone##*/}"; fi
+    done
     report_files
     cd "$job/files" || stop failed
     find "./src/$entry${entry:+/}.terraform/modules" -type f \( -name modules.json -o -name '*.tf' -o -name '*.tofu' \
@@ -79,7 +117,9 @@ fetch() {
 init() {
     verify
     rm -rf .terraform/providers
-    "$tf" init -get=false -no-color </dev/null >"$job/init.log" || { cat "$job/init.log"; stop failed; }
+    # A workspace that does not exist yet would stop it.
+    unset TF_WORKSPACE
+    with_options init -get=false -no-color </dev/null >"$job/init.log" || { cat "$job/init.log"; stop failed; }
     report_files
     part lock
     cat .terraform.lock.hcl 2>/dev/null
@@ -89,7 +129,7 @@ init() {
 plan() {
     cat >"$job/values.tfvars.json" || stop failed
     verify
-    "$tf" plan $mode -lock=false -no-color -var-file="$job/values.tfvars.json" -out="$job/files/plan" </dev/null >/dev/null
+    with_options plan -lock=false -no-color -var-file="$job/values.tfvars.json" -out="$job/files/plan" </dev/null >/dev/null
     status=$?
     rm -f "$job/values.tfvars.json"
     [ $status = 0 ] || stop failed

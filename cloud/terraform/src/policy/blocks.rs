@@ -111,23 +111,40 @@ impl Checker<'_> {
 
     fn backend(&mut self, file: &Parsed, settings: &Node) {
         let hosted = settings.all("cloud").map(|body| ("cloud", body));
+        let given = std::mem::take(&mut self.backend_config);
         for (name, body) in settings.labelled("backend").chain(hosted) {
             let why = match name {
-                "local" | "inmem" => "is local, so the state would be lost with the private folder",
-                "cloud" | "remote" => "runs plans elsewhere, where their files cannot be verified",
-                _ => {
-                    self.programs(file.path, body, "exec");
-                    self.redirections(file.path, &format!("backend `{name}`"), body);
-                    let value = |key: &&str| Some(body.get(key)?.literal().unwrap_or("(computed)").to_owned());
-                    let place: Vec<_> = STATE_NAMES.iter().filter_map(value).collect();
-                    if !file.is_shadowed {
-                        self.report.backend =
-                            Some(format!("{name} {}", place.join("/")).replace(char::is_control, " "));
-                    }
-                    continue;
-                }
+                "inmem" => Some("keeps no state"),
+                "cloud" | "remote" => Some("runs plans elsewhere, where their files cannot be verified"),
+                _ => None,
             };
-            self.refuse(Rule::Backend, file.path, body.line, format!("backend `{name}` {why}; use one such as `s3`"));
+            if let Some(why) = why {
+                self.refuse(
+                    Rule::Backend,
+                    file.path,
+                    body.line,
+                    format!("backend `{name}` {why}; use one such as `s3`"),
+                );
+                continue;
+            }
+            let given = given.iter().map(|(path, document)| (path.as_str(), &document.top));
+            let layers: Vec<(&str, &Node)> = [(file.path, body)].into_iter().chain(given).collect();
+            for (path, layer) in &layers {
+                self.programs(path, layer, "exec");
+                self.redirections(path, &format!("backend `{name}`"), layer);
+            }
+            let value = |key: &str| {
+                let node = layers.iter().rev().find_map(|(_, layer)| layer.get(key))?;
+                Some(node.literal().unwrap_or("(computed)").to_owned())
+            };
+            if !file.is_shadowed {
+                let place: Vec<_> = STATE_NAMES.into_iter().filter_map(value).collect();
+                let backend = format!("{name} {}", place.join("/")).replace(char::is_control, " ");
+                self.report.backend = Some(backend).filter(|_| name != "local");
+                self.report.state_path = value("path");
+                self.report.workspaces_path = value("workspace_dir");
+            }
         }
+        self.backend_config = given;
     }
 }

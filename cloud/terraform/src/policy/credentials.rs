@@ -3,18 +3,18 @@
 use std::borrow::Cow;
 
 use hwcode_guard::Redactor;
+use hwcode_secrets::{is_placeholder, is_secret_name};
 
 use super::tree::{self, Node};
 use super::{Checker, Rule, is_configuration};
 
-const ENDINGS: &str = "passwd passphrase secret_key access_key client_secret api_key private_key \
-    private_key_pem secret_string secret_data auth_token access_token api_token session_token security_token sas_token";
+/// In Terraform these are settings, or name the place where a secret is kept.
+const NOT_CREDENTIALS: [&str; 5] = ["secret", "secrets", "credentials", "kubeconfig", "http_tokens"];
 const ADVICE: &str = "use a sensitive variable, and give it a secret handle";
 
 pub(crate) fn names_a_credential(name: &str) -> bool {
-    let name = format!("_{}", name.trim_end_matches("_wo").to_lowercase().replace('-', "_"));
-    let ends_in = |ending: &str| name.strip_suffix(ending).is_some_and(|before| before.ends_with('_'));
-    name == "_token" || name.ends_with("password") || ENDINGS.split(' ').any(ends_in)
+    // User data is a script, whose own secrets are found by their shape.
+    is_secret_name(name) && !NOT_CREDENTIALS.contains(&name) && !name.contains("user_data")
 }
 
 /// The line of the first key that the redactor knows by value or by shape.
@@ -24,14 +24,8 @@ pub(crate) fn first_known_secret(bytes: &[u8], redactor: &Redactor) -> Option<us
     Some(text.lines().zip(redacted.lines()).take_while(|(before, after)| before == after).count() + 1)
 }
 
-/// Not a switch, and not the name of a place where a secret is kept.
-fn could_be_secret(text: &str) -> bool {
-    !matches!(&*text.to_lowercase(), "" | "true" | "false" | "on" | "off" | "null" | "string")
-        && !["arn:", "projects/", "@Microsoft.KeyVault(", "${"].iter().any(|start| text.starts_with(start))
-}
-
 fn is_literal_secret(node: &Node) -> bool {
-    node.literal().map(str::trim).is_some_and(could_be_secret)
+    node.literal().map(str::trim).is_some_and(|value| !is_placeholder(value))
 }
 
 fn has_password_in_address(text: &str) -> bool {
@@ -64,7 +58,7 @@ pub(crate) fn holds_literal_credential(path: &str, text: &str) -> bool {
         && pairs.any(|(key, value)| {
             let value = value.split(" #").next().unwrap_or(value).trim_matches([' ', '"', '\'']);
             let key = key.trim_start_matches([' ', '-']);
-            !key.starts_with('#') && names_a_credential(key) && could_be_secret(value) && !value.starts_with(['{', '#'])
+            !key.starts_with('#') && names_a_credential(key) && !is_placeholder(value) && !value.starts_with(['{', '#'])
         })
 }
 

@@ -17,8 +17,8 @@ use std::rc::Rc;
 pub(crate) use credentials::{first_known_secret, holds_literal_credential, names_a_credential};
 use hwcode_guard::Redactor;
 pub use modules::Fetched;
-pub(crate) use modules::{MODULES_FOLDER, MODULES_INDEX};
-pub(crate) use providers::{LOCK_FILE, unlisted_in_lock};
+pub(crate) use modules::{MODULES_FOLDER, MODULES_INDEX, is_git, is_pinned, local_sources};
+pub(crate) use providers::{LOCK_FILE, locked_versions, unlisted_in_lock};
 pub use report::{Finding, Report, Rule};
 use tree::Document;
 
@@ -39,6 +39,14 @@ pub struct Policy<'p> {
     pub settings: &'p TerraformSettings,
     /// It knows the user's keys, and the shapes of others.
     pub redactor: &'p Redactor,
+}
+
+/// The files that a configuration is given, by their paths in the manifest.
+#[derive(Default)]
+pub struct Inputs {
+    pub var_files: Vec<String>,
+    /// Later ones win, and all win over the `backend` block.
+    pub backend_config: Vec<String>,
 }
 
 /// One use of a module.
@@ -65,12 +73,17 @@ struct Checker<'p> {
     fetched_folders: HashMap<String, String>,
     providers: providers::Needed,
     templates: BTreeSet<String>,
+    backend_config: Vec<(String, Document)>,
     report: Report,
 }
 
 impl Policy<'_> {
     /// `entry` is the root module's folder in the manifest.
     pub fn check(&self, manifest: &Manifest, entry: &str, fetched: &Fetched) -> Report {
+        self.check_with(manifest, entry, fetched, &Inputs::default())
+    }
+
+    pub fn check_with(&self, manifest: &Manifest, entry: &str, fetched: &Fetched, inputs: &Inputs) -> Report {
         let own = manifest.files.iter().map(|(path, file)| (path.as_str(), &*file.bytes));
         let mut checker = Checker {
             policy: self,
@@ -80,16 +93,22 @@ impl Policy<'_> {
             fetched_folders: fetched.folders(entry),
             providers: providers::Needed::default(),
             templates: BTreeSet::new(),
+            backend_config: Vec::new(),
             report: Report::default(),
         };
         manifest.links.iter().for_each(|link| checker.refuse_link(link));
         for (path, bytes) in own {
             checker.known_secrets(path, bytes);
-            if is_variables(path)
+            if (is_variables(path) || inputs.var_files.iter().any(|given| given == path))
                 && let Some(document) = checker.parse(path)
             {
                 checker.literal_credentials(path, &document.top);
             }
+        }
+        for path in &inputs.backend_config {
+            let Some(document) = checker.parse(path) else { continue };
+            checker.literal_credentials(path, &document.top);
+            checker.backend_config.push((path.clone(), document));
         }
         checker.every_module();
         checker.judge_providers();
@@ -143,7 +162,7 @@ impl<'p> Checker<'p> {
         }
         let fetched = self.fetched;
         fetched.links.iter().filter(|link| split(link).0 == module.folder).for_each(|link| self.refuse_link(link));
-        self.note_providers(module, &files);
+        self.note_providers(&files);
         self.report.modules += 1;
         files
     }
@@ -187,7 +206,7 @@ fn is_override(path: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(stem, _)| stem == "override" || stem.ends_with("_override"))
 }
 
-/// Whether a constraint such as `>= 5.0, 5.4.1` leaves exactly one version.
-fn is_exact(constraint: &str) -> bool {
-    constraint.split(',').any(|part| part.trim_start_matches([' ', '=', 'v']).starts_with(|c: char| c.is_ascii_digit()))
+/// Whether it says anything about versions. Terraform picks one that fits, and the approval names that one.
+fn is_constraint(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::tree::Node;
-use super::{Checker, Module, Rule, is_configuration, is_exact, is_override};
+use super::tree::{self, Node};
+use super::{Checker, Module, Rule, is_configuration, is_constraint, is_override};
 use crate::manifest::join;
 
 /// From the root module.
@@ -50,14 +50,15 @@ impl Checker<'_> {
     /// The module that is called, if it is there to be read.
     pub(super) fn module_call(&mut self, from: &Module, file: &str, name: &str, call: &Node) -> Option<Module> {
         let key = if from.key.is_empty() { name.to_owned() } else { format!("{}.{name}", from.key) };
-        let has_one_version = call.get("version").map(|version| version.literal().is_some_and(is_exact));
+        let has_version = call.get("version").map(|version| version.literal().is_some_and(is_constraint));
+        self.report.has_calls = true;
         let line = call.get("source").unwrap_or(call).line;
         let mut refuse = |rule, why: &str| self.refuse(rule, file, line, format!("module `{name}` {why}"));
         let source = match call.all("source").map(Node::literal).collect::<Vec<_>>()[..] {
             [Some(source)] => source,
             [] if is_override(file) => {
-                if has_one_version == Some(false) {
-                    refuse(Rule::Unpinned, "is not pinned; give one `version`");
+                if has_version == Some(false) {
+                    refuse(Rule::Unpinned, "has no version; give a `version`");
                 }
                 return None;
             }
@@ -83,8 +84,13 @@ impl Checker<'_> {
         }
         let registered = registry_address(source);
         match registered {
-            Some(_) if has_one_version != Some(true) => refuse(Rule::Unpinned, "is not pinned; give one `version`"),
-            None if !is_pinned(address, query) => refuse(Rule::Unpinned, "is not pinned; end it in ?ref=FULL_COMMIT"),
+            Some(_) if has_version != Some(true) => refuse(Rule::Unpinned, "has no version; give a `version`"),
+            None if is_git(address) && !query.split('&').any(|pair| pair.starts_with("ref=")) => {
+                refuse(Rule::Unpinned, "has no version; end it in ?ref=TAG");
+            }
+            None if !is_git(address) && !is_pinned(address, query) => {
+                refuse(Rule::Unpinned, "is not pinned; give its SHA-256 as ?checksum= or ?digest=");
+            }
             _ => {}
         }
         let address = registered.unwrap_or(address);
@@ -115,11 +121,21 @@ fn registry_address(source: &str) -> Option<&str> {
     }
 }
 
-/// A tag or a branch can be moved.
-fn is_pinned(address: &str, query: &str) -> bool {
-    let is_git = ["git::", "git@", "github.com/", "bitbucket.org/"].iter().any(|start| address.starts_with(start));
+/// The sources of the local modules that a file calls.
+pub(crate) fn local_sources(name: &str, bytes: &[u8]) -> Vec<String> {
+    let Ok(document) = tree::parse(name, bytes) else { return Vec::new() };
+    let sources = document.top.labelled("module").filter_map(|(_, call)| call.get("source")?.literal());
+    sources.filter(|source| source.starts_with("./") || source.starts_with("../")).map(str::to_owned).collect()
+}
+
+pub(crate) fn is_git(address: &str) -> bool {
+    ["git::", "git@", "github.com/", "bitbucket.org/"].iter().any(|start| address.starts_with(start))
+}
+
+/// Whether the source itself names its bytes. A tag or a branch can be moved.
+pub(crate) fn is_pinned(address: &str, query: &str) -> bool {
     let (key, length) = match () {
-        () if is_git => ("ref=", 40),
+        () if is_git(address) => ("ref=", 40),
         () if address.starts_with("oci://") => ("digest=sha256:", 64),
         () => ("checksum=sha256:", 64),
     };

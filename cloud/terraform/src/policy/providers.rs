@@ -1,11 +1,11 @@
-//! Providers are programs, so each must be a listed one, at one version.
+//! Providers are programs, so each must be a listed one, with a version or a range.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::blocks::served;
 use super::tree::{self, Node, Piece};
-use super::{Checker, Module, Parsed, Rule, is_exact};
+use super::{Checker, Parsed, Rule, is_constraint};
 use crate::TerraformSettings;
 use crate::manifest::join;
 use crate::settings::short_source;
@@ -23,7 +23,7 @@ pub(super) struct Needed {
 }
 
 impl Checker<'_> {
-    pub(super) fn note_providers(&mut self, module: &Module, files: &[Parsed]) {
+    pub(super) fn note_providers(&mut self, files: &[Parsed]) {
         let mut declared = BTreeMap::new();
         for file in files {
             for (name, node) in file.document.top.all("terraform").flat_map(|it| it.labelled("required_providers")) {
@@ -31,8 +31,10 @@ impl Checker<'_> {
                 let source = source_of(written.unwrap_or(name));
                 self.providers.first_use.entry(source.clone()).or_insert((file.path.into(), node.line));
                 if !file.is_shadowed {
-                    declared
-                        .insert(name, (source, node.get("version").unwrap_or(node).literal().is_some_and(is_exact)));
+                    declared.insert(
+                        name,
+                        (source, node.get("version").unwrap_or(node).literal().is_some_and(is_constraint)),
+                    );
                 }
             }
         }
@@ -44,8 +46,7 @@ impl Checker<'_> {
                 self.providers.first_use.entry(source).or_insert((file.path.into(), body.line));
             }
         }
-        // A pin in a download could be in a file that the chosen program passes over.
-        let pins = declared.into_values().filter(|(_, is_pinned)| *is_pinned && module.package.is_empty());
+        let pins = declared.into_values().filter(|(_, is_pinned)| *is_pinned);
         self.providers.pinned.extend(pins.map(|(source, _)| source));
     }
 
@@ -66,8 +67,9 @@ impl Checker<'_> {
                 let message = format!("provider `{source}` is not listed in the setting `terraform.providers`");
                 self.refuse(Rule::Unlisted, &file, line, message);
             }
-            if !pinned.contains(&source) {
-                let message = format!("provider `{source}` is not pinned; require one version, or add {LOCK_FILE}");
+            // A module that is yet to be fetched may require one.
+            if !pinned.contains(&source) && self.report.unfetched.is_empty() {
+                let message = format!("provider `{source}` has no version; require one or a range, or add {LOCK_FILE}");
                 self.refuse(Rule::Unpinned, &file, line, message);
             }
         }
@@ -78,6 +80,14 @@ impl Checker<'_> {
 pub(crate) fn unlisted_in_lock(lock: &[u8], settings: &TerraformSettings) -> Vec<String> {
     let sources = tree::parse(LOCK_FILE, lock).map_or_else(|_| vec!["(unreadable)".into()], |it| locked(&it.top));
     sources.into_iter().filter(|it| !settings.lists_provider(it) && !settings.relaxes(Rule::Unlisted)).collect()
+}
+
+/// Each as `SOURCE VERSION`.
+pub(crate) fn locked_versions(lock: &[u8]) -> Vec<String> {
+    let Ok(document) = tree::parse(LOCK_FILE, lock) else { return Vec::new() };
+    let line =
+        |(source, body): (&str, &Node)| Some(format!("{} {}", short_source(source), body.get("version")?.literal()?));
+    document.top.labelled("provider").filter_map(line).collect()
 }
 
 fn locked(lock: &Node) -> Vec<String> {

@@ -37,7 +37,7 @@ impl Rule {
         }
     }
 
-    /// What cannot be read cannot be judged, and local state would be lost with the private folder.
+    /// What cannot be read cannot be judged, and a plan that runs elsewhere cannot be verified.
     pub const RELAXABLE: &[&str] =
         &["provisioners", "external", "http", "unpinned", "unlisted", "credentials", "symlinks", "paths"];
 }
@@ -66,8 +66,16 @@ pub struct Report {
     pub cautions: BTreeSet<Finding>,
     /// The sources of modules that are allowed, and have not been read because they are not fetched yet.
     pub unfetched: BTreeSet<String>,
-    /// Its type and where it keeps the state.
+    /// Its type and where it keeps the state. `None` if that is a local file.
     pub backend: Option<String>,
+    /// Where a local backend has moved its files, from the root module.
+    #[serde(skip)]
+    pub(crate) state_path: Option<String>,
+    #[serde(skip)]
+    pub(crate) workspaces_path: Option<String>,
+    /// It calls a module, which Terraform must install even if it is a local one.
+    #[serde(skip)]
+    pub(crate) has_calls: bool,
     /// Some files are of a kind that Terraform would pass over.
     pub needs_tofu: bool,
     pub modules: usize,
@@ -84,9 +92,6 @@ impl Report {
             return Err(Fault::new(format!("the policy refuses this configuration:\n{}", lines.join("\n")))
                 .hint("change those lines; only `terraform.relax` in your own settings lifts a rule"));
         }
-        self.backend.as_ref().map(drop).ok_or_else(|| {
-            Fault::new("the configuration names no backend, so its state would be lost with the private folder")
-                .hint("add one that is not local, such as `terraform { backend \"s3\" { … } }`")
-        })
+        Ok(())
     }
 }

@@ -96,10 +96,10 @@ fn whatever_runs_a_program_or_sends_a_request_is_refused() {
 }
 
 #[test]
-fn a_provider_must_be_listed_and_have_one_version() {
+fn a_provider_must_be_listed_and_have_a_version() {
     let needing = |entry: &str| format!("terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}");
     refuses(&[("a.tf", "resource \"random_id\" \"a\" {}")], &["a.tf:1 unpinned"]);
-    refuses(&[("a.tf", &needing(r#"random = { version = "~> 3.6" }"#))], &["a.tf:3 unpinned"]);
+    refuses(&[("a.tf", &needing(r#"random = { version = "~> 3.6" }"#))], &[]);
     refuses(
         &[("a.tf", &needing(r#"random = { source = "stranger/random", version = "1.0.0" }"#))],
         &["a.tf:3 unlisted"],
@@ -124,25 +124,27 @@ fn a_configuration_cannot_bring_its_own_program_under_a_listed_providers_name() 
 
 #[test]
 fn a_pin_or_a_backend_counts_only_if_terraform_would_use_it() {
-    let loose = "terraform {\n  required_providers {\n    aws = { version = \">= 1\" }\n  }\n}";
+    let loose = "terraform {\n  required_providers {\n    aws = {}\n  }\n}";
     refuses(&[("a_override.tf", loose)], &["versions.tf:7 unpinned"]);
     let shadowed = report(&[("versions.tofu", ""), (".hidden.tf", START)]);
     assert_eq!((refusals_of(&shadowed), shadowed.backend), (vec!["versions.tf:7 unpinned".to_owned()], None));
     assert!(shadowed.needs_tofu);
-    refuses(&[("override.tf", "terraform {\n  backend \"local\" {}\n}")], &["override.tf:2 backend"]);
+    refuses(&[("override.tf", "terraform {\n  backend \"inmem\" {}\n}")], &["override.tf:2 backend"]);
 }
 
 #[test]
-fn a_module_must_be_listed_and_immovable() {
+fn a_module_must_be_listed_and_have_a_version() {
     let settings =
         TerraformSettings { modules: vec!["git::https://git.example.com/infra/*".into()], ..Default::default() };
     for (source, version, expected) in [
         ("terraform-aws-modules/vpc/aws//modules/vpc-endpoints", "5.1.0", ""),
-        ("terraform-aws-modules/vpc/aws", "~> 5.1", "unpinned"),
+        ("terraform-aws-modules/vpc/aws", "~> 5.1", ""),
+        ("terraform-aws-modules/vpc/aws", "", "unpinned"),
         ("stranger/vpc/aws", "5.1.0", "unlisted"),
         ("example.com/terraform-aws-modules/vpc/aws", "5.1.0", "unlisted"),
         (&format!("git::https://git.example.com/infra/net.git?ref={COMMIT}"), "", ""),
-        ("git::https://git.example.com/infra/net.git?ref=v1.0.0", "1.0.0", "unpinned"),
+        ("git::https://git.example.com/infra/net.git?ref=v1.0.0", "", ""),
+        ("git::https://git.example.com/infra/net.git", "1.0.0", "unpinned"),
         (&format!("git::https://git.example.com/infra/../other.git?ref={COMMIT}"), "", "paths"),
         ("../beside", "", "paths"),
         ("/opt/modules/net", "", "paths"),
@@ -218,7 +220,7 @@ fn another_endpoint_asks_first() {
 #[test]
 fn a_relaxed_rule_lifts_no_other_and_the_backend_cannot_be_relaxed() {
     let settings = TerraformSettings { relax: vec!["provisioners".into(), "backend".into()], ..Default::default() };
-    let text = "resource \"terraform_data\" \"a\" {\n  provisioner \"file\" {}\n  password = \"x\"\n}\nterraform {\n  cloud {}\n}";
+    let text = "resource \"terraform_data\" \"a\" {\n  provisioner \"file\" {}\n  password = \"hunter2\"\n}\nterraform {\n  cloud {}\n}";
     assert_eq!(
         refusals_of(&report_with(&settings, &[("a.tf", text)], &Fetched::default())),
         ["a.tf:3 credentials", "a.tf:6 backend"]

@@ -25,6 +25,8 @@ pub fn route_to(destination: &str, jump: Option<&str>, host: &Host) -> Result<Ve
                 .hint("look for a ProxyJump in ~/.ssh/config that also applies to the jump host"));
         }
     }
+    // As with `ssh -J`, a jump takes the place of a host's own ProxyCommand.
+    hops.iter_mut().skip(1).for_each(|hop| hop.proxy_command = None);
     Ok(hops)
 }
 
@@ -53,6 +55,9 @@ fn resolve(destination: &str, host: &Host) -> Result<(Hop, Option<String>), Faul
     }
     let (mut hop, jump) = hop_in(&output.stdout, &host.home).map_err(wrong)?;
     hop.key_files.retain(|path| path.exists());
+    let alias = name.rsplit('@').next().unwrap_or(name);
+    hop.proxy_command =
+        hop.proxy_command.as_deref().map(|it| super::proxy::expand(it, &hop, alias)).transpose().map_err(wrong)?;
     Ok((hop, jump))
 }
 
@@ -66,7 +71,7 @@ pub(super) fn hop_in(printed: &[u8], home: &Path) -> Result<(Hop, Option<String>
             "port" => hop.port = value.parse().map_err(|_| "its port is not a number")?,
             "identityfile" => hop.key_files.push(value.into()),
             "proxyjump" => jump = Some(value.to_owned()),
-            "proxycommand" => return Err("it is reached by a ProxyCommand, and only ProxyJump can be verified"),
+            "proxycommand" if value != "none" => hop.proxy_command = Some(value.to_owned()),
             _ => {}
         }
     }

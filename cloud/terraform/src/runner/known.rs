@@ -24,7 +24,7 @@ impl Scanned {
     /// `before` are the hops that led here, since one private address can be many hosts. Another key is an error.
     pub fn acquaintance(&self, before: &[Hop], runners: &[Runner], home: &Path) -> Result<Acquaintance, Fault> {
         let hop = &self.hop;
-        let address = |hop: &Hop| (hop.host.clone(), hop.port);
+        let address = |hop: &Hop| (hop.host.clone(), hop.port, hop.proxy_command.clone());
         let way: Vec<_> = before.iter().chain([hop]).map(address).collect();
         let shares_the_way = |runner: &&Runner| runner.hops.iter().take(way.len()).map(address).eq(way.iter().cloned());
         if let Some(runner) = runners.iter().find(shares_the_way) {

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod known;
+mod proxy;
 mod pump;
 mod ssh;
 
@@ -26,6 +27,9 @@ pub struct Hop {
     pub user: String,
     /// Tried before the agent's keys.
     pub key_files: Vec<PathBuf>,
+    /// What reaches the host in place of a connection, as OpenSSH's `ProxyCommand`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proxy_command: Option<String>,
     /// Empty until it is confirmed.
     pub key_type: String,
     pub fingerprint: String,

@@ -13,7 +13,7 @@ use hwcode_core::Fault;
 use rustix::net::sockopt;
 use ssh2::{ExtendedData, HashType, MethodType, Session};
 
-use super::{Hop, Runner, Trouble, pump};
+use super::{Hop, Runner, Trouble, proxy, pump};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// How soon a read notices that it is no longer wanted.
@@ -42,12 +42,18 @@ pub struct Scanned {
 }
 
 impl Scanned {
-    pub fn new(hop: &Hop, jump: Option<Connection>) -> Result<Self, Trouble> {
+    pub fn new(hop: &Hop, jump: Option<Connection>, host: &Host) -> Result<Self, Trouble> {
+        let mut complaint = None;
         let scan = || {
             let socket = match jump {
                 Some(Connection { session, socket }) => {
                     let channel = session.channel_direct_tcpip(&hop.host, hop.port, None)?;
                     pump::through(session, socket, channel)?.into()
+                }
+                None if let Some(command) = &hop.proxy_command => {
+                    let (socket, said) = proxy::start(command, host)?;
+                    complaint = Some(said);
+                    socket
                 }
                 None => OwnedFd::from(dial(hop)?),
             };
@@ -68,7 +74,9 @@ impl Scanned {
             Ok(Self { hop, key: key.to_vec(), connection: Connection { session, socket } })
         };
         scan().map_err(|error: io::Error| {
-            let fault = Fault::new(format!("cannot reach {hop}")).cause(error);
+            let said = complaint.map(|complaint| complaint.text()).filter(|text| !text.is_empty());
+            let cause = said.map_or(error.to_string(), |text| format!("its ProxyCommand says: {text}"));
+            let fault = Fault::new(format!("cannot reach {hop}")).cause(cause);
             Trouble::Lost(fault.hint("check that it is up, and that `ssh` reaches it from here"))
         })
     }
@@ -136,7 +144,7 @@ impl Connection {
     pub fn open(runner: &Runner, host: &Host) -> Result<Self, Trouble> {
         let mut reached = None;
         for hop in &runner.hops {
-            let scanned = Scanned::new(hop, reached)?;
+            let scanned = Scanned::new(hop, reached, host)?;
             scanned.require(hop, &runner.name)?;
             reached = Some(scanned.log_in(host)?);
         }

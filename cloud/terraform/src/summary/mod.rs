@@ -27,7 +27,7 @@ pub struct Summary {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+pub(crate) enum Kind {
     Delete,
     Replace,
     Forget,
@@ -39,7 +39,7 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(resource: &Value) -> Option<Self> {
+    pub fn of(resource: &Value) -> Option<Self> {
         let change = &resource["change"];
         let actions: Vec<_> = list(&change["actions"]).filter_map(Value::as_str).collect();
         Some(match actions[..] {
