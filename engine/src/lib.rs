@@ -23,7 +23,7 @@ pub use history::{Approved, BudgetLeft, OpenQuestion, PhaseView, Run, RunView, S
 pub use launch::{Launch, begin};
 pub use lease::{take_root, unfinished_run};
 pub use machine::{CheckResult, Event, Remark, Shown};
-pub use project_tests::{runner_settings, test_command};
+pub use project_tests::test_command;
 pub use registry::{About, ChoiceSource, Extension, NamedCheck, Registry, Verdict};
 pub use runner::{Action, Runner, SecretLookup, Services, tools_of_run};
 pub use site::{Site, read_arguments, read_document, write_report};

@@ -98,7 +98,3 @@ pub fn test_command(root: &Path) -> Option<String> {
     // A faulty adapter file is reported when the command is run.
     Runners::load(root).as_ref().unwrap_or(Runners::built_in()).test_command(root)
 }
-
-pub fn runner_settings(path: &Path, text: &str) -> Option<String> {
-    Runners::built_in().settings(path, text).filter(|_| hwcode_runners::is_manifest(path))
-}

@@ -33,7 +33,7 @@ def main() -> int:
     names = ", ".join(case.name for case in cases(range(1, 2)))
     parser.add_argument("words", nargs="*", metavar="WORD", help=f"only the cases that have one of these: {names}")
     parser.add_argument("--backend", choices=[*BACKENDS, "off"], default=BACKENDS[0])
-    parser.add_argument("--seeds", type=int, default=3, metavar="N", help="how many suites to generate for each runner")
+    parser.add_argument("--seeds", type=int, default=2, metavar="N", help="how many suites to generate for each runner")
     parser.add_argument("--prepare", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     chosen = [

@@ -89,7 +89,9 @@ PYTEST = Dialect(
     identity="tests/test_«file».py::Test«suite»::test_«name»",
     second_case={"parameters": "[a::b [2]]", "subtests": "[n=2]"},
 )
-XDIST = replace(PYTEST, name="xdist", command="PYTHONPATH=. .venv/bin/pytest -n 2")
+XDIST = replace(PYTEST, name="xdist", command="PYTHONPATH=. .venv/bin/pytest -n 2",
+    # A worker sends each parameter as a text.
+    second_case=PYTEST.second_case | {"subtests": "[n='2']"},)
 UNITTEST = replace(
     PYTEST,
     name="unittest",

@@ -27,6 +27,7 @@ mod presets;
 mod prompts;
 mod repository;
 mod requests;
+mod runners;
 mod safety;
 mod scope;
 mod screen;

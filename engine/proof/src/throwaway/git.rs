@@ -87,7 +87,8 @@ impl GitCopy {
     fn write_references(&self, git: &Path, at: Option<Oid>) -> Result<(), Unwritten> {
         let head = self.repository.find_reference("HEAD")?;
         let branch = head.symbolic_target_bytes().map(String::from_utf8_lossy);
-        let mut packed = String::new();
+        // The build tools of .NET refuse the file without this line.
+        let mut packed = String::from("# pack-refs with: \n");
         for reference in self.repository.references()?.flatten() {
             let name = String::from_utf8_lossy(reference.name_bytes());
             let target = if branch.as_ref() == Some(&name) { at } else { reference.target() };
