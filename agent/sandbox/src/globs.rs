@@ -70,6 +70,16 @@ impl Globs {
         self.everything || self.set.is_match(relative)
     }
 
+    /// Whether `relative` is inside an installed Python package that these globs do not match as a whole. A file at the
+    /// top of `site-packages` is in no package, and Python may load it by itself.
+    pub fn pass_over_python_package(&self, relative: &Path) -> bool {
+        let is_package = |folder: &&Path| folder.parent().is_some_and(|parent| parent.ends_with("site-packages"));
+        let Some(package) = relative.ancestors().skip(1).filter(is_package).last() else { return false };
+        // pytest looks for no test in these.
+        let is_environment = package.iter().any(|name| name == ".venv" || name == "venv");
+        is_environment && !self.matches(&package.join("__init__.py"))
+    }
+
     pub fn patterns(&self) -> &[String] {
         &self.patterns
     }

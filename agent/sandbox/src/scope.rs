@@ -23,7 +23,7 @@ impl Hold {
     /// Installed packages ship tests and settings of their own, which `**/*.test.js` does not mean.
     fn passes_over(&self, relative: &Path) -> bool {
         let Some(packages) = relative.ancestors().filter(|step| step.ends_with("node_modules")).last() else {
-            return false;
+            return self.globs.pass_over_python_package(relative);
         };
         let is_named = |prefix: &PathBuf| prefix.starts_with(packages) && relative.starts_with(prefix);
         let is_whole = self.globs.trees().flatten().any(|tree| packages.starts_with(tree));

@@ -88,7 +88,10 @@ impl Drive<'_> {
         self.scan_ahead(holds.iter().map(|held| held.globs.clone()).collect()).await?;
         for held in holds {
             let mut now = self.scan(&held.globs).await?;
-            for (path, digest) in &held.files {
+            let counts =
+                |path: &str| held.kind != HoldKind::Frozen || !held.globs.pass_over_python_package(path.as_ref());
+            now.retain(|path, _| counts(path));
+            for (path, digest) in held.files.iter().filter(|(path, _)| counts(path)) {
                 let found = now.remove(path).unwrap_or_else(|| REMOVED.to_owned());
                 if found != *digest {
                     changed.insert(path.clone(), found);

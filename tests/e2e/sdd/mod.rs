@@ -7,6 +7,7 @@ mod projects;
 mod prove;
 mod real_work;
 mod run;
+mod runners;
 mod trials;
 mod upgrade;
 mod verify;
