@@ -34,6 +34,7 @@ def in_a_repository(stage: Stage) -> None:
     agent.end()
     stage.model.follow(call("write", path="last.txt", content="a"))
     stage.change("exec go", "write last.txt", name="exec, a whole session with one write")
+    stage.change("undo", "Restored last.txt")
 
     write_files(stage.state, {"workflows/row.yaml": phases_in_a_row(6)})
     agent = Agent(stage, "run row go --quiet", launch="run, to the first request")

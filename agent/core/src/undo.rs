@@ -94,6 +94,10 @@ pub(crate) fn take_back(
     entries: &[Entry],
     selection: &Selection,
 ) -> Result<Undone, Fault> {
+    let root = State::fold(entries)?.root;
+    let root = root.canonicalize().map_err(|_| {
+        Fault::new(format!("this session worked in {}, which is gone", root.display())).hint("put the folder back")
+    })?;
     let all = Journals::of(state_folder, session);
     let (mut journals, mut stretches) = (all.list(), stretches(entries)?);
     match selection {
@@ -130,8 +134,6 @@ pub(crate) fn take_back(
         kept.extend(undone.kept);
     }
 
-    let root = State::fold(entries)?.root;
-    let root = root.canonicalize().unwrap_or(root);
     let shown = |path: &PathBuf| PathBuf::from(&*path.strip_prefix(&root).unwrap_or(path).to_string_lossy());
     Ok(Undone {
         restored: restored.iter().filter(|path| !kept.contains_key(*path)).map(shown).collect(),

@@ -81,7 +81,8 @@ impl Recorder {
     pub fn open(journal: &Path, purpose: Purpose) -> io::Result<Recorder> {
         hwcode_disk::create_private(journal)?;
         let log = File::options().append(true).create(true).mode(0o600).open(journal.join(LOG))?;
-        let copies = fs::read_dir(journal)?.flatten().filter(|_| purpose != Purpose::Rollback);
+        let has_limit = matches!(purpose, Purpose::Undo { limit } if limit < u64::MAX);
+        let copies = has_limit.then(|| fs::read_dir(journal)).transpose()?.into_iter().flatten().flatten();
         let used = copies.filter_map(|copy| copy.metadata().ok()).map(|copy| copy.len()).sum();
         let folder = File::open(journal)?.into();
         let mut recorder = Recorder { purpose, folder, log, used, runs: HashMap::new(), unfinished: HashSet::new() };

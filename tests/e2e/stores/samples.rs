@@ -32,6 +32,12 @@ const SAMPLES: &[Sample] = &[
         versions: &[(LOG, JSON, "hwcode exec --resume latest More")],
     },
     Sample {
+        name: "journal-1",
+        open: "hwcode undo; cat notes.txt",
+        shows: &["Restored notes.txt", "The only copy."],
+        versions: &[("~/.hwcode/journals/*/*/log", JSON, "hwcode undo")],
+    },
+    Sample {
         name: "run-1",
         open: "git init -q; hwcode run notes More || true; hwcode runs approve latest; hwcode runs report latest",
         shows: &["of `notes` holds", "+A first draft.", "+The final text."],
