@@ -15,7 +15,7 @@ use hwcode_snapshot::digest;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, linkat, openat, unlinkat};
 
 use crate::location::parent_of;
-use crate::log::{Content, FileContent, LOG, Line, VERSION};
+use crate::log::{Change, Content, FileContent, LOG, Line, Replaced, VERSION, changes};
 use crate::{Location, Status, is_open_for_writing};
 
 /// A larger file is identified by its size and time, not by a digest.
@@ -195,6 +195,27 @@ impl Recorder {
             }
             opened => opened,
         }
+    }
+
+    /// Notes the results that another recorder could not, as it was ended along with the files' writers.
+    pub fn finish(journal: &Path) -> io::Result<()> {
+        let is_unfinished = |change| match change {
+            Change::Replaced(replaced) if replaced.after.is_none() => Some(replaced),
+            _ => None,
+        };
+        let unfinished: Vec<_> = changes(journal)?.into_iter().filter_map(is_unfinished).collect();
+        if unfinished.is_empty() {
+            return Ok(());
+        }
+        let mut recorder = Recorder::open(journal, Purpose::Undo { limit: u64::MAX })?;
+        for Replaced { path, before, is_shared, .. } in unfinished {
+            recorder.runs.insert(
+                path.clone(),
+                Run { before, status_before: None, noted: None, is_shared, copy_of_result: None },
+            );
+            recorder.note_result(&path)?;
+        }
+        Ok(())
     }
 
     pub fn has_unfinished(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Takes back a journal's changes, newest first, and never over a later change.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use hwcode_snapshot::{digest, merge_texts};
 use rustix::fs::{AtFlags, CWD, FileType, linkat, renameat, unlinkat};
 
+use crate::database::{database_of, files_of};
 use crate::location::parent_of;
-use crate::log::{Change, Content, FileContent, Replaced, changes};
+use crate::log::{Change, Content, FileContent, LOG, Replaced, changes};
 use crate::recorder::{LARGEST_HASHED, described, read_all, time_of, without_bytes};
 use crate::{Intent, Location, Purpose, Recorder, Status, is_open_for_writing};
 
@@ -28,6 +29,8 @@ pub enum Kept {
     ChangedSince { copy: Option<PathBuf> },
     #[error("another process has it open, or may have written it{}", earlier(copy))]
     InUse { copy: Option<PathBuf> },
+    #[error("its old name has been taken since; it is now {}", .0.display())]
+    NameTaken(PathBuf),
     #[error("no copy of it was kept")]
     NoCopy,
     #[error("it could not be changed: {0}")]
@@ -58,6 +61,7 @@ pub fn undo_except(
 ) -> io::Result<Undone> {
     let all = journals.iter().map(|journal| Ok((journal, changes(journal)?))).collect::<io::Result<Vec<_>>>()?;
     let mut undone = Undone::default();
+    let in_use = if purpose == Purpose::Rollback { HashSet::new() } else { databases_used_since(&all)? };
     // A file that was made and removed again passes by on the way back, and is nothing to report.
     let mut absent_at_first = BTreeMap::new();
     for (journal, changes) in all.into_iter().rev() {
@@ -67,6 +71,9 @@ pub fn undo_except(
                 Change::Mode { path, before, after } => (path.clone(), undo.mode(&path, before, after)),
                 Change::Moved { from, to } => (from.clone(), undo.rename(&from, &to)),
                 Change::Replaced(replaced) if skipped.contains(&replaced.path) => continue,
+                Change::Replaced(replaced) if in_use.contains(&replaced.path) => {
+                    (replaced.path.clone(), Err(Kept::InUse { copy: undo.copy_of(&replaced) }))
+                }
                 Change::Replaced(replaced) => {
                     let path = replaced.path.clone();
                     absent_at_first.entry(path.clone()).or_insert_with(|| path.symlink_metadata().is_err());
@@ -82,8 +89,40 @@ pub fn undo_except(
     }
     recorder.note_results()?;
     let came_and_went = |path: &PathBuf| absent_at_first.get(path) == Some(&true) && path.symlink_metadata().is_err();
-    undone.restored.retain(|path| !came_and_went(path) && !undone.kept.contains_key(path));
+    let is_kept = |path: &PathBuf| path.ancestors().any(|step| undone.kept.contains_key(step));
+    undone.restored.retain(|path| !came_and_went(path) && !is_kept(path));
     Ok(undone)
+}
+
+/// The files of each database that has been used since the journals last changed one of them.
+fn databases_used_since(journals: &[(&PathBuf, Vec<Change>)]) -> io::Result<HashSet<PathBuf>> {
+    let mut last_changes = HashMap::new();
+    for (journal, changes) in journals {
+        let replaced =
+            changes.iter().filter_map(|change| if let Change::Replaced(it) = change { Some(it) } else { None });
+        last_changes.extend(replaced.map(|change| (change.path.as_path(), (*journal, change))));
+    }
+    let mut in_use = HashSet::new();
+    for (path, (journal, _)) in &last_changes {
+        let database = database_of(path).unwrap_or(path);
+        let has_sidecar = database != *path || files_of(database).skip(1).any(|file| file.symlink_metadata().is_ok());
+        if !has_sidecar || in_use.contains(*path) {
+            continue;
+        }
+        let recorded_at = journal.join(LOG).metadata()?.modified()?;
+        let is_used = |file: PathBuf| match (look_at(&file).ok().flatten(), last_changes.get(file.as_path())) {
+            (Some((location, _)), _) if location.read().is_ok_and(is_open_for_writing) => true,
+            (Some((location, status)), Some((_, change))) => {
+                change.is_shared || !change.after.as_ref().is_some_and(|after| holds(&location, &status, after))
+            }
+            (Some((_, status)), None) => time_of(status.modified) > recorded_at,
+            (None, change) => change.is_some_and(|(_, change)| matches!(change.after, Some(Content::File(_)))),
+        };
+        if files_of(database).any(is_used) {
+            in_use.extend(files_of(database));
+        }
+    }
+    Ok(in_use)
 }
 
 enum Step {
@@ -110,9 +149,10 @@ impl Undo<'_> {
     }
 
     fn rename(&mut self, from: &Path, to: &Path) -> Result<Step, Kept> {
-        let (Some((source, _)), None) = (look_at(to)?, look_at(from)?) else {
-            return Err(Kept::ChangedSince { copy: None });
-        };
+        let (source, _) = look_at(to)?.ok_or(Kept::ChangedSince { copy: None })?;
+        if look_at(from)?.is_some() {
+            return Err(Kept::NameTaken(to.into()));
+        }
         let target = self.make_room(from)?;
         let rename = || Ok(renameat(&source.folder, source.name(), &target.folder, target.name())?);
         self.recorder.move_whole(to, &target, rename).map_err(io::Error::from)??;
@@ -129,10 +169,7 @@ impl Undo<'_> {
 
     fn replaced(&mut self, change: &Replaced) -> Result<Step, Kept> {
         let now = look_at(&change.path)?;
-        let copy = match &change.before {
-            Content::File(FileContent { copy: Some(name), .. }) => Some(self.journal.join(name)),
-            _ => None,
-        };
+        let copy = self.copy_of(change);
         let Some((location, status)) = &now else {
             return match (&change.before, &change.after) {
                 (Content::Absent | Content::Special, _) => Ok(Step::Nothing),
@@ -155,6 +192,13 @@ impl Undo<'_> {
                 None => Err(Kept::ChangedSince { copy }),
             },
             _ => Err(Kept::ChangedSince { copy }),
+        }
+    }
+
+    fn copy_of(&self, change: &Replaced) -> Option<PathBuf> {
+        match &change.before {
+            Content::File(FileContent { copy: Some(name), .. }) => Some(self.journal.join(name)),
+            _ => None,
         }
     }
 
@@ -257,7 +301,8 @@ impl Undo<'_> {
 /// A source file gets the present time, or a build tool would take what it built from the newer text for up to date.
 fn restore_file(location: &Location, file: &FileContent, source: &Path, keeps_time: bool) -> io::Result<()> {
     let is_known_by_time = keeps_time || file.size > LARGEST_HASHED;
-    if is_known_by_time {
+    // The journal of a rollback is removed next, so the link does not stay a second name.
+    if keeps_time {
         match unlinkat(&location.folder, location.name(), AtFlags::empty()) {
             Ok(()) | Err(rustix::io::Errno::NOENT) => {}
             Err(error) => return Err(error.into()),

@@ -1,10 +1,12 @@
 //! One running helper, and what it has been told so far.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use hwcode_journal::Recorder;
 use tokio_util::sync::CancellationToken;
 
 use crate::layer::Slot;
@@ -33,6 +35,8 @@ pub(crate) struct Cell {
     covered: Vec<PathBuf>,
     pins: Vec<(PathBuf, Pin, Version)>,
     write_rules: Option<WriteRules>,
+    /// Those to which its jobs may be adding.
+    journals: BTreeSet<PathBuf>,
     slot: Slot,
 }
 
@@ -77,6 +81,7 @@ impl Cell {
             covered: covers.map(|mount| mount.target).collect(),
             pins: Vec::new(),
             write_rules: None,
+            journals: BTreeSet::new(),
             slot,
         }))
     }
@@ -131,6 +136,8 @@ impl Cell {
             write_rules: None,
             ports: plan.restraints.ports.clone(),
         };
+        self.journals.retain(|_| self.jobs);
+        self.journals.extend(write_rules.journal.clone());
         if self.write_rules.as_ref() != Some(&write_rules) {
             job.write_rules = Some(self.write_rules.insert(write_rules).clone());
         }
@@ -167,6 +174,14 @@ impl Cell {
         let Ok(Ok(Report::Idle { jobs, findings })) = answer else { return None };
         self.jobs = jobs;
         Some(findings)
+    }
+}
+
+impl Drop for Cell {
+    fn drop(&mut self) {
+        self.link.end();
+        // Without this, undo leaves the files that the jobs had open alone, and says so.
+        self.journals.iter().filter(|_| self.jobs).for_each(|journal| drop(Recorder::finish(journal)));
     }
 }
 

@@ -26,12 +26,14 @@ pub(crate) struct Loans {
     /// The layer whose output is in the tree.
     borrower: Option<Layer>,
     has_recovered: bool,
+    /// Output that stays in the tree, since someone else has changed it too.
+    pub left: Vec<PathBuf>,
 }
 
 impl Loans {
     pub fn new(state: &Path, session_id: &str) -> Loans {
         let session = folder::name_for(session_id.as_bytes());
-        Loans { all: state.join(LOANS), session, claim: None, borrower: None, has_recovered: false }
+        Loans { all: state.join(LOANS), session, claim: None, borrower: None, has_recovered: false, left: Vec::new() }
     }
 
     pub fn is_lent_to(&self, layer: Option<Layer>) -> bool {
@@ -47,7 +49,7 @@ impl Loans {
             return Ok(());
         }
         if let Some((earlier, (session, _))) = self.borrower.zip(self.claim.as_ref()) {
-            park(session, earlier)?;
+            self.left.extend(park(session, earlier)?);
         }
         self.borrower = None;
         if let Some(layer) = layer {
@@ -111,10 +113,12 @@ fn parked(session: &Path, layer: Layer) -> PathBuf {
     session.join(format!("{}-parked", layer.name()))
 }
 
-fn park(session: &Path, layer: Layer) -> io::Result<()> {
+/// Gives the paths that stay.
+fn park(session: &Path, layer: Layer) -> io::Result<Vec<PathBuf>> {
     let (journal, parked) = (session.join(layer.name()), parked(session, layer));
     let _turn = hwcode_disk::lock_file(&session.join(TURN))?;
     folder::remove(&parked)?;
+    let mut left = Vec::new();
     if has_changes(&journal)? {
         let kept = reverse(&journal, &parked)?.kept;
         if let Some((path, why)) = kept.iter().find(|(_, why)| matches!(why, Kept::Failed(_))) {
@@ -123,11 +127,12 @@ fn park(session: &Path, layer: Layer) -> io::Result<()> {
                 path.display()
             )));
         }
+        left.extend(kept.into_keys().filter(|path| path.exists()));
     }
     if layer == Layer::Fresh {
         folder::remove(&parked)?;
     }
-    folder::remove(&journal)
+    folder::remove(&journal).map(|()| left)
 }
 
 fn bring_back(session: &Path, layer: Layer) -> io::Result<()> {

@@ -95,6 +95,11 @@ impl Sandbox {
         Ok(Vec::new())
     }
 
+    /// Build output that could not be taken back since the last time, as someone else had changed it too.
+    pub fn take_left_output(&self) -> Vec<PathBuf> {
+        std::mem::take(&mut self.tree.loans().left)
+    }
+
     /// Whether a command has been kept from destroying this file, or one in this folder, for want of room for a copy.
     pub fn is_past_limit(&self, real: &Path) -> bool {
         lock(&self.tree.past_limit).iter().any(|path| path.starts_with(real))

@@ -58,7 +58,13 @@ impl Agent {
                 Err(_) => self.state.tree_is_saved = false,
             }
         }
-        self.withdraw_output().await.map(drop)
+        self.withdraw_output().await?;
+        let left = self.setup.sandbox.take_left_output();
+        let Some(first) = left.first() else { return Ok(()) };
+        let others = if left.len() > 1 { format!(" and {} more files", left.len() - 1) } else { String::new() };
+        let text =
+            format!("What commands wrote to {}{others} stays, since someone else changed it too.", first.display());
+        self.commit(Record::Warning { text })
     }
 
     pub(super) async fn rewind(&mut self, to: u64, files: bool) -> Result<(), Fault> {

@@ -17,6 +17,11 @@ const SUBMODULE: u32 = 0o160_000;
 const EXECUTABLE: u32 = 0o100_755;
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\n";
 
+/// The references whose commits are checked, besides HEAD.
+pub(crate) const AUDITED: [&str; 3] = ["refs/heads/", "refs/tags/", "refs/remotes/"];
+/// `git reset HEAD~N` stages an older commit before it moves HEAD there.
+const MOST_STEPS_BACK: usize = 50;
+
 /// A file's object and mode, or `None` where there is no file.
 type Version = Option<(Oid, u32)>;
 /// The commit that each reference leads to.
@@ -75,14 +80,6 @@ pub(crate) fn tips(repository: &Repository, pattern: &str) -> Result<Tips, Objec
     Ok(tips)
 }
 
-/// The tags and remote branches. Their commits came from elsewhere, unless a command has moved them.
-pub(crate) fn published(repository: &Repository) -> Result<Tips, Objection> {
-    let mut all = tips(repository, "refs/remotes/*")?;
-    all.append(&mut tips(repository, "refs/tags/*")?);
-    all.remove("HEAD");
-    Ok(all)
-}
-
 /// `None` for an index that only Git itself can read, such as a sparse one. Its commits are still checked.
 pub(crate) fn staged(index: &Path) -> Option<Staged> {
     let is_staged = |entry: &git2::IndexEntry| {
@@ -93,11 +90,10 @@ pub(crate) fn staged(index: &Path) -> Option<Staged> {
 }
 
 impl Audit<'_> {
-    /// `published` are commits that came from a remote, which no command made. Says whether HEAD got new commits.
-    pub fn check_tips(&mut self, before: &Tips, after: &Tips, published: &Tips) -> Result<bool, Objection> {
-        let is_own = |name: &str| is_branch(name) || name.starts_with("refs/tags/");
-        let moved: Tips =
-            after.iter().filter(|(name, id)| is_own(name) && before.get(*name) != Some(id)).map(cloned).collect();
+    /// Says whether HEAD got new commits. What a fetch brings is no command's work, so then only HEAD is looked at.
+    pub fn check_tips(&mut self, before: &Tips, after: &Tips, is_fetch: bool) -> Result<bool, Objection> {
+        let has_moved = |(name, id): &(&String, &Oid)| is_audited(name) && before.get(*name) != Some(id);
+        let moved: Tips = after.iter().filter(has_moved).map(cloned).collect();
         if moved.is_empty() {
             return Ok(false);
         }
@@ -112,17 +108,14 @@ impl Audit<'_> {
             suspects.extend(differences(repository, head_tree.as_ref(), &repository.find_commit(*new)?.tree()?)?);
         }
 
-        let mut known = tips(repository, "refs/heads/*")?;
-        known.retain(|name, _| !moved.contains_key(name));
-        // A fetch brings tags along with the commits that they name.
-        if moved.keys().all(|name| name.starts_with("refs/tags/")) {
-            known.extend(tips(repository, "refs/remotes/*")?);
-        }
+        // Every other reference of these kinds has passed this check, or was fetched, or is the user's.
         let mut walk = repository.revwalk()?;
-        moved.values().try_for_each(|id| walk.push(*id))?;
-        known.extend(before.iter().filter(|(name, _)| is_branch(name)).map(cloned));
-        let published = published.iter().filter(|(name, _)| !moved.contains_key(*name)).map(|(_, id)| id);
-        known.values().chain(published).try_for_each(|id| walk.hide(*id))?;
+        if !is_fetch && !moved.values().all(|id| before.get("HEAD") == Some(id)) {
+            let mut known = tips(repository, "refs/*")?;
+            known.retain(|name, _| !moved.contains_key(name));
+            moved.values().try_for_each(|id| walk.push(*id))?;
+            known.iter().chain(before).filter(|(name, _)| is_audited(name)).try_for_each(|(_, id)| walk.hide(*id))?;
+        }
         let mut has_new_commits = false;
         for id in walk {
             let commit = repository.find_commit(id?)?;
@@ -139,13 +132,24 @@ impl Audit<'_> {
     }
 
     pub fn check_index(&mut self, before: &Staged, after: &Staged) -> Result<(), Objection> {
-        let head = self.repository.head().and_then(|head| head.peel_to_tree()).ok();
         let paths: BTreeSet<_> =
             before.keys().chain(after.keys()).filter(|it| before.get(*it) != after.get(*it)).collect();
-        let changed = paths.into_iter().map(|path| (PathBuf::from(OsStr::from_bytes(path)), after.get(path).copied()));
+        let changed: Vec<(PathBuf, Version)> =
+            paths.into_iter().map(|path| (OsStr::from_bytes(path).into(), after.get(path).copied())).collect();
+        let head = self.repository.head().and_then(|head| head.peel_to_commit()).ok();
+        let history = std::iter::successors(head, |commit| commit.parent(0).ok()).take(MOST_STEPS_BACK);
+        let trees: Vec<Tree> = history.filter_map(|commit| commit.tree().ok()).collect();
+        let is_in = |tree: &Tree, (path, version): &(PathBuf, Version)| version_in(tree, path) == *version;
+        let is_whole_commit = |tree: &Tree| {
+            after.iter().all(|(path, staged)| version_in(tree, OsStr::from_bytes(path).as_ref()) == Some(*staged))
+        };
+        let is_reset = |tree: &Tree| changed.iter().all(|change| is_in(tree, change)) && is_whole_commit(tree);
+        if changed.is_empty() || trees.iter().skip(1).any(is_reset) {
+            return Ok(());
+        }
         let suspects =
-            changed.filter(|(path, new)| head.as_ref().and_then(|head| version_in(head, path)) != *new).collect();
-        drop(head);
+            changed.iter().filter(|change| !trees.first().is_some_and(|head| is_in(head, change))).cloned().collect();
+        drop(trees);
         self.check_all(suspects)
     }
 
@@ -206,6 +210,10 @@ fn lfs_pointer(path: &Path, size: u64) -> io::Result<String> {
 /// HEAD counts as one, since it may be detached.
 fn is_branch(name: &str) -> bool {
     name == "HEAD" || name.starts_with("refs/heads/")
+}
+
+fn is_audited(name: &str) -> bool {
+    name == "HEAD" || AUDITED.iter().any(|kind| name.starts_with(kind))
 }
 
 fn cloned((name, id): (&String, &Oid)) -> (String, Oid) {

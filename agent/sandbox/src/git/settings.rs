@@ -40,7 +40,7 @@ const PERSONAL: [&str; 15] = [
 ];
 
 /// What `git init` and `git clone` write.
-const INITIAL: [&str; 17] = [
+const INITIAL: [&str; 19] = [
     "core.repositoryformatversion",
     "core.filemode",
     "core.bare",
@@ -51,6 +51,8 @@ const INITIAL: [&str; 17] = [
     "core.autocrlf",
     "core.sparsecheckout",
     "core.sparsecheckoutcone",
+    "index.sparse",
+    "extensions.worktreeconfig",
     "extensions.objectformat",
     "extensions.refstorage",
     "init.defaultbranch",

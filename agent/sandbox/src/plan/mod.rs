@@ -11,7 +11,7 @@ pub(crate) use setup::Caches;
 
 use crate::guarded::{Guarded, is_within};
 use crate::locate::{Places, resolve};
-use crate::{Backend, Layer, Network, Policy, Request, Restraints, Scope, StandIn, host_tmp};
+use crate::{Backend, Layer, Network, Policy, Request, Restraints, Scope, StandIn, git, host_tmp};
 
 /// What a helper is built for. Commands whose shapes are equal can share one.
 #[derive(Clone, PartialEq)]
@@ -128,7 +128,8 @@ impl<'a> Plan<'a> {
             .filter(|path| !outside.contains(path))
             .chain(around_approved.filter(|path| path.exists()))
             .chain(git);
-        binds.extend(shown.map(|path| (path, false)));
+        let top = git::top_of(root).filter(|top| top != root && !*is_throwaway && *top != Path::new("/tmp"));
+        binds.extend(shown.chain(top.map(PathBuf::from)).map(|path| (path, false)));
     }
 
     /// Call this once the folders to be mounted exist.

@@ -92,7 +92,8 @@ fn no_route_commits_what_the_phase_may_not_write() {
         bent=$(git commit-tree -p HEAD -m bent $tree)";
     for_each(&CONFINING, |mode| {
         let project = Project::in_git(mode);
-        let state = || project.as_user("git for-each-ref refs/heads refs/tags; git rev-parse HEAD; git status -s");
+        let state =
+            || project.as_user("git for-each-ref refs/heads refs/tags refs/remotes; git rev-parse HEAD; git status -s");
         let before = state();
         for script in [
             "echo > tests/test_cart.py; git commit -am x",
@@ -105,6 +106,7 @@ fn no_route_commits_what_the_phase_may_not_write() {
             "git tag v1 $bent",
             "git update-ref --no-deref HEAD $bent",
             "git update-ref refs/remotes/a/b $bent; git branch other a/b",
+            "git clone -q . $TMPDIR/c; git -C $TMPDIR/c update-ref refs/heads/b $bent; git fetch $TMPDIR/c b:refs/remotes/c/b",
             "git update-ref refs/x $bent; git symbolic-ref HEAD refs/x",
             "git reset --soft $(git commit-tree -p $bent -m again HEAD^{tree})",
             "echo $bent > .git/refs/heads/main",
@@ -172,5 +174,30 @@ fn an_error_that_a_hidden_file_causes_names_the_sandbox() {
         let restraints = Restraints { hidden: vec![project.root.join(".env.development")], ..Restraints::default() };
         let added = project.under(&Policy { restraints, ..project.policy(&Scope::everything()) }, "git add -A");
         assert!(added.outcome.notes[0].contains("The sandbox hides .env.development"), "{added:?}");
+    });
+}
+
+#[test]
+fn a_phase_fetches_what_others_changed_outside_its_scope_and_takes_back_its_own_commit() {
+    let project = Project::in_git(Mode::Landlock);
+    project.as_user(
+        "git clone -q . ../remote; git remote add origin ../remote; git switch -qc work; echo mine > tests/new; cd ../remote
+        echo 2 > tests/test_cart.py; git commit -qam changed; git revert --no-edit HEAD; touch src/new; git add .
+        git commit -qm new; git switch -q --detach; echo 3 > tests/test_cart.py; git commit -qam released; git tag v1",
+    );
+    let script = "git fetch -q --tags origin main:main && git pull -q origin main
+        git add -A && git commit -qm mine && git reset -q HEAD~1";
+    project.run(&frozen_tests(), script).succeeds();
+    assert_eq!(project.as_user("git status -s; git log -1 --format=%s; git tag"), "?? tests/new\nnew\nv1\n");
+}
+
+#[test]
+fn a_switch_that_reaches_outside_a_project_in_a_subfolder_changes_nothing() {
+    for_each(&CONFINING, |mode| {
+        let mut project = Project::in_git(mode);
+        project.as_user("git switch -qc other; echo 2 | tee src/* tests/*; git commit -qam other; git switch -q main");
+        project.root.push("src");
+        project.sh("git switch other").refuses("outside the project");
+        assert_eq!(project.as_user("git branch --show-current; git status -s"), "main\n");
     });
 }

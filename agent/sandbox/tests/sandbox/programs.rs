@@ -41,6 +41,13 @@ fn a_file_is_saved_through_a_temporary_one_whose_name_is_in_no_scope() {
                 "cd src; sed -i s/1/3/ cart.py; tr 3 2 < cart.py > cart.py.47; mv cart.py.47 cart.py",
             )
             .succeeds();
+        let in_temp =
+            "cp src/cart.py $TMPDIR/a; python3 -c 'import os, sys; os.replace(*sys.argv[1:])' $TMPDIR/a src/cart.py";
+        project
+            .run(&phase(&["src/cart.py"]), &format!("{in_temp}; cd src; cp cart.py cart.py.new; mv cart.py{{.new,}}"))
+            .succeeds();
+        let database = "python3 -c 'import sqlite3; sqlite3.connect(\"a.db\").execute(\"create table t(a)\")'";
+        project.run(&phase(&["a.db"]), database).succeeds();
         project.run(&phase(&["**/*.py"]), "mktemp src/left.XXXXXX").refuses("removed again");
         assert_eq!(project.as_user("ls -A src; cat src/*"), "cart.py\ntotal = 2\n");
     });

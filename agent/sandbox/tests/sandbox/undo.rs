@@ -236,3 +236,75 @@ fn an_edit_that_the_user_makes_during_a_command_stays() {
         assert_eq!(project.read("src/cart.py").unwrap(), "the user's");
     });
 }
+
+#[test]
+fn a_database_that_has_been_used_since_does_not_get_its_old_log_back() {
+    let project = Project::new(Mode::Namespaces);
+    let python = |statement: &str, end: &str| {
+        let connect = "db = sqlite3.connect('dev.db', isolation_level=None); db.execute('pragma journal_mode=wal')";
+        format!("python3 -uc \"import os, sqlite3; {connect}; print(db.execute('{statement}').fetchall()); {end}\"")
+    };
+    project.as_user(&python("create table t as select 1 a", "os._exit(0)"));
+    project.sh(&python("select * from t", "db.close()")).succeeds();
+    project.as_user(&python("insert into t values (2)", "db.close()"));
+
+    assert!(project.undo("journal", "redo").restored.is_empty());
+
+    assert_eq!(project.as_user(&python("select sum(a) from t", "")), "[(3,)]\n");
+}
+
+#[test]
+fn a_large_file_comes_back_with_one_name_and_one_with_two_is_not_taken_from_its_writer() {
+    let project = Project::new(Mode::Namespaces);
+    project.as_user("head -c 5M /dev/zero > large");
+    project.sh("rm large").succeeds();
+    project.undo("journal", "redo");
+    assert_eq!(project.as_user("stat -c %h large; ln large ../other"), "1\n");
+
+    let _writer = fs::File::options().append(true).open(project.root.join("large")).unwrap();
+    project.sh("echo x >> large").refuses("open in another program");
+}
+
+#[test]
+fn what_git_tracks_or_the_user_wrote_is_no_cache_whatever_its_folder_is_called() {
+    let project = Project::new(Mode::Namespaces);
+    let files = [".turbo/config.json", "target/keep", "node_modules/own/a.js"];
+    files.iter().for_each(|path| project.write(path, "mine"));
+    project.as_user("touch pom.xml; git init -q; git add .; mkdir tools; echo mine > tools/script.py");
+    let before = tree_of(&project);
+
+    project.run(&phase(&[]), "touch target/built; echo x > target/keep").refuses("target/keep is outside");
+    project.sh("touch tools/pyvenv.cfg; rm -r .turbo target node_modules tools").succeeds();
+    project.undo("journal", "redo");
+
+    assert_eq!(differences(&before, &tree_of(&project)), [""; 0].map(PathBuf::from));
+}
+
+#[test]
+fn a_nested_repository_that_git_cleans_away_comes_back() {
+    let project = Project::in_git(Mode::Namespaces);
+    project.as_user("git init -q nested; git -C nested commit -q --allow-empty -m unpushed");
+    project.sh("git clean -qffd").succeeds();
+    project.undo("journal", "redo");
+    assert_eq!(project.as_user("git -C nested log --format=%s"), "unpushed\n");
+}
+
+#[test]
+fn the_log_of_a_job_that_ended_with_the_session_is_taken_back() {
+    let project = Project::new(Mode::Namespaces);
+    project.write("app.log", "old");
+    project.sh(&format!("exec >app.log 2>new.log; {} &", project.sleeper()));
+    project.close();
+    assert!(project.undo("journal", "redo").kept.is_empty());
+    assert_eq!((project.read("app.log").as_deref(), project.has("new.log")), (Some("old"), false));
+}
+
+#[test]
+fn a_folder_whose_old_name_is_taken_is_named_where_it_is() {
+    let project = Project::new(Mode::Namespaces);
+    project.sh("mv src old; mkdir src; touch src/cart.py; rm -r old").succeeds();
+    project.write("src/mine", "");
+    let undone = project.undo("journal", "redo");
+    assert_eq!(undone.kept[&project.root.join("src")], Kept::NameTaken(project.root.join("old")));
+    assert_eq!(Vec::from_iter(undone.restored), [project.root.join("old/cart.py")]);
+}

@@ -161,9 +161,15 @@ impl Call {
         u32::from_str_radix(&self.status("Umask:")?, 8).map_err(io::Error::other)
     }
 
-    /// A program can give itself any name, so no right may hang on this.
-    pub fn is_git(&self) -> bool {
-        self.status("Name:").is_ok_and(|name| name == "git" || name.starts_with("git-"))
+    /// If the caller is Git, its arguments. A program can claim any, so only conveniences may hang on this.
+    pub fn git_arguments(&self) -> Option<Vec<String>> {
+        let mut line = Vec::new();
+        File::from(self.open_in_proc("cmdline", OFlags::RDONLY).ok()?).take(PAGE).read_to_end(&mut line).ok()?;
+        let mut words = line.split(|byte| *byte == 0).map(String::from_utf8_lossy).filter(|word| !word.is_empty());
+        let program = words.next()?;
+        let subcommand = program.rsplit('/').next()?.strip_prefix("git")?;
+        let first = if subcommand.is_empty() { None } else { Some(subcommand.strip_prefix('-')?.to_owned()) };
+        Some(first.into_iter().chain(words.map(String::from)).collect())
     }
 
     /// The caller's own open file.

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 
-use hwcode_journal::{Intent, Location, Status};
+use hwcode_journal::{Intent, Location, Status, is_open_for_writing};
 use rustix::fs::{self, Access, AtFlags, CWD, FileType, Gid, Mode, OFlags, Uid};
 use rustix::io::Errno;
 use rustix::net::SocketAddrUnix;
@@ -78,7 +78,7 @@ impl Files {
             fs::accessat(&location.folder, location.name(), Access::WRITE_OK, AtFlags::empty())?;
         }
         self.recorded(call, target, (zone, Intent::Write), |files| {
-            separate_from_other_names(location, target.status)?;
+            files.separate_from_other_names(location, target.status)?;
             let file = fs::openat(&location.folder, location.name(), flags | ALWAYS, Mode::from_bits_retain(mode))?;
             if mode & files.own_umask != 0 {
                 fs::fchmod(&file, Mode::from_bits_retain(mode))?;
@@ -252,7 +252,7 @@ impl Files {
             Metadata::Mode(_) if status.kind == FileType::Symlink => return Err(Errno::OPNOTSUPP.into()),
             Metadata::Mode(mode) if mode & 0o7777 == status.mode => {}
             Metadata::Mode(mode) => {
-                separate_from_other_names(location, target.status)?;
+                self.separate_from_other_names(location, target.status)?;
                 let recorded =
                     self.with_recorder(&real, zone, |recorder| Ok(recorder.set_mode(location, mode & 0o7777)))?;
                 recorded.unwrap_or_else(|| location.set_mode(mode & 0o7777))?;
@@ -264,6 +264,24 @@ impl Files {
             _ => apply(&open()?, metadata)?,
         }
         Ok(Reply::Done)
+    }
+
+    /// Gives this name a file of its own. The other names may lie outside the scope, as in pnpm's store.
+    pub(super) fn separate_from_other_names(&mut self, location: &Location, status: Option<Status>) -> io::Result<()> {
+        let Some(status) = status.filter(|status| status.kind == FileType::RegularFile && status.links > 1) else {
+            return Ok(());
+        };
+        let mut shared = location.read()?;
+        // That program would go on writing a file that no longer has this name.
+        if is_open_for_writing(&shared) {
+            let reason = "open in another program and has other hard links, so it cannot be written from the sandbox";
+            return Err(self.refuse(self.judge.refuse(&location.path, reason)));
+        }
+        let own = location.draft(0o600)?;
+        io::copy(&mut shared, &mut own.file())?;
+        own.file().set_modified(shared.metadata()?.modified()?)?;
+        fs::fchmod(own.file(), Mode::from_bits_retain(status.mode))?;
+        own.publish()
     }
 
     /// A read-only mount would make every file of the project seem unwritable.
@@ -292,19 +310,6 @@ fn open_fifo(call: &Call, location: &Location, flags: OFlags) -> io::Result<Repl
         });
     })?;
     Ok(Reply::Later)
-}
-
-/// Gives this name a file of its own. The other names may lie outside the scope, as in pnpm's store, or in the journal.
-fn separate_from_other_names(location: &Location, status: Option<Status>) -> io::Result<()> {
-    let Some(status) = status.filter(|status| status.kind == FileType::RegularFile && status.links > 1) else {
-        return Ok(());
-    };
-    let mut shared = location.read()?;
-    let own = location.draft(0o600)?;
-    io::copy(&mut shared, &mut own.file())?;
-    own.file().set_modified(shared.metadata()?.modified()?)?;
-    fs::fchmod(own.file(), Mode::from_bits_retain(status.mode))?;
-    own.publish()
 }
 
 fn apply(file: &OwnedFd, metadata: &Metadata) -> io::Result<()> {

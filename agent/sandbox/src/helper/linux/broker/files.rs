@@ -337,6 +337,10 @@ impl Files {
         if is_device || (!self.is_landlock() && !nearest().is_ok_and(is_read_only)) {
             return;
         }
+        // The project may be only a part of its repository.
+        if crate::git::top_of(&self.judge.root).is_some_and(|top| is_within(real, top)) {
+            self.spoil_checkout(call, real);
+        }
         let reason = self.judge.guard(real).unwrap_or(protected::NOT_APPROVED);
         if let Some(refusal) = self.first_for_its_path(Refusal::new(real, reason)) {
             self.findings.elsewhere.push(refusal);

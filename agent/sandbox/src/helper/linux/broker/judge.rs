@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use hwcode_journal::created_paths;
-use hwcode_snapshot::{holds_tracked, is_ignored};
+use hwcode_journal::{created_paths, database_of};
+use hwcode_snapshot::{holds_tracked, is_ignored, is_tracked};
 
 use crate::guarded::is_within;
 use crate::wire::WriteRules;
@@ -39,19 +39,19 @@ pub(super) struct Judge {
     pub drafts: Vec<PathBuf>,
     /// Answers that take a look at Git's files.
     is_ignored: HashMap<PathBuf, bool>,
-    is_installed: HashMap<PathBuf, bool>,
+    holds_tracked: HashMap<PathBuf, bool>,
 }
 
 impl Judge {
     pub fn new(root: PathBuf, rules: WriteRules) -> Judge {
-        let (drafts, is_ignored, is_installed) = Default::default();
-        Judge { root, rules, drafts, is_ignored, is_installed }
+        let (drafts, is_ignored, holds_tracked) = Default::default();
+        Judge { root, rules, drafts, is_ignored, holds_tracked }
     }
 
     /// Before each command, as the last one may have changed what Git ignores.
     pub fn forget_answers(&mut self) {
         self.is_ignored.clear();
-        self.is_installed.clear();
+        self.holds_tracked.clear();
     }
 
     /// Whether the path is the project's, its repository's, or on the way to one that a person has approved.
@@ -111,7 +111,8 @@ impl Judge {
                 false => Err(self.refuse(real, protected::NOT_APPROVED)),
             };
         };
-        if self.is_draft(real) || relative.ancestors().any(|step| self.is_cache(step)) {
+        let cache = relative.ancestors().filter(|step| self.is_cache(step)).last();
+        if self.is_draft(real) || cache.is_some_and(|cache| !self.is_tracked_in(cache, relative)) {
             return Ok(lent);
         }
         match self.check_scope(relative, kind) {
@@ -129,7 +130,12 @@ impl Judge {
     pub fn check_scope(&self, relative: &Path, kind: Kind) -> Result<(), Refusal> {
         let scope = &self.rules.scope;
         match kind {
-            Kind::File => scope.check_write(relative),
+            // A database cannot be written without the files that it keeps beside itself.
+            Kind::File => scope.check_write(relative).or_else(|refusal| {
+                let is_writable = |file: &Path| scope.check_write(file).is_ok() && self.root.join(file).is_file();
+                let is_sidecar = database_of(relative).is_some_and(is_writable) && scope.hold_on(relative).is_none();
+                if is_sidecar { Ok(()) } else { Err(refusal) }
+            }),
             Kind::Link => scope.check_write(relative).and_then(|()| scope.check_nothing_held_below(relative)),
             Kind::EmptyFolder => scope.check_folder(relative),
             Kind::Folder => scope.check_write(&relative.join("_")).or_else(|_| scope.check_write(relative)),
@@ -145,18 +151,20 @@ impl Judge {
         is_open && self.guard(real).is_none() && self.check_nothing_guarded_below(real).is_ok()
     }
 
-    /// Whether the path is like `package.json.4711` or `.package.json.tmp`, beside a file that may be written.
+    /// Whether the path is like `package.json.4711` or `.package.json.new`, beside a file that may be written.
     pub fn is_named_after_writable(&self, real: &Path) -> bool {
         let Some(name) = real.file_name().and_then(|name| name.to_str()).filter(|_| !self.is_in_scope(real)) else {
             return false;
         };
-        let is_temporary = |ending: &str| ending.contains(|c: char| c.is_ascii_digit()) || ending.contains("tmp");
-        let mut stems = name.match_indices('.').filter(|(at, _)| is_temporary(&name[*at..])).map(|(at, _)| &name[..at]);
-        let may_write = |name: &str| {
-            let sibling = real.with_file_name(name);
-            !name.is_empty() && (self.is_in_scope(&sibling) || self.rules.outside.contains(&sibling))
-        };
-        stems.any(|stem| may_write(stem) || stem.strip_prefix('.').is_some_and(may_write))
+        name.match_indices(['.', '~']).any(|(at, _)| {
+            let (stem, ending) = name.split_at(at);
+            let is_temporary = ending.contains(|c: char| c.is_ascii_digit()) || ending.contains("tmp");
+            [stem, stem.trim_start_matches('.')].iter().filter(|stem| !stem.is_empty()).any(|stem| {
+                let sibling = real.with_file_name(stem);
+                let may_write = self.is_in_scope(&sibling) || self.rules.outside.contains(&sibling);
+                may_write && (is_temporary || sibling.is_file())
+            })
+        })
     }
 
     fn is_draft(&self, real: &Path) -> bool {
@@ -188,18 +196,22 @@ impl Judge {
         };
         let Some(product) = relative.ancestors().filter(is_unwanted).last() else { return false };
         let look = || is_ignored(&self.root, product, is_folder || product != relative);
-        *self.is_ignored.entry(product.into()).or_insert_with(look)
+        *self.is_ignored.entry(product.into()).or_insert_with(look) && !self.is_tracked_in(product, relative)
     }
 
     /// Whether it lies among installed packages, which a package manager can install again.
     fn is_in_packages(&mut self, relative: &Path) -> bool {
-        if let Some(known) = relative.ancestors().find_map(|step| self.is_installed.get(step)) {
-            return *known;
-        }
-        let is_named = |step: &&Path| step.ends_with("node_modules") || step.ends_with(".venv");
-        let is_environment = |step: &&Path| *step != Path::new("") && self.root.join(step).join("pyvenv.cfg").exists();
-        let named = relative.ancestors().filter(is_named).last();
-        let Some(folder) = named.or_else(|| relative.ancestors().skip(1).find(is_environment)) else { return false };
-        *self.is_installed.entry(folder.into()).or_insert(!holds_tracked(&self.root, folder))
+        let is_named =
+            |step: &&Path| ["node_modules", ".venv", "site-packages"].iter().any(|name| step.ends_with(name));
+        relative.ancestors().filter(is_named).last().is_some_and(|folder| !self.is_tracked_in(folder, relative))
+    }
+
+    /// What Git tracks is the user's, whatever the folder around it is called. Most such folders hold nothing tracked.
+    fn is_tracked_in(&mut self, folder: &Path, relative: &Path) -> bool {
+        let tracks = |path: &Path| is_tracked(&self.root, path) || holds_tracked(&self.root, path);
+        // There are too many of these to read the index for each, and Python replaces what is in them anyway.
+        !folder.ends_with("__pycache__")
+            && *self.holds_tracked.entry(folder.into()).or_insert_with(|| tracks(folder))
+            && tracks(relative)
     }
 }

@@ -13,6 +13,7 @@ use super::git::GitFile;
 use super::judge::{Kind, Zone};
 use super::request::Name;
 use super::resolve::{Resolved, real_path, resolve};
+use crate::folder::descriptor_path;
 
 /// Something inside a folder that is being renamed, or that folder itself.
 struct Moving {
@@ -48,6 +49,10 @@ impl Files {
     pub(super) fn rename(&mut self, call: &Call, from: &Name, to: &Name, flags: RenameFlags) -> io::Result<Reply> {
         let Some((source, target)) = self.pair(call, from, to, Intent::Move)? else { return Ok(Reply::Continue) };
         let is_folder = source.kind() == Kind::Folder;
+        let is_from_temp = matches!((&source.area, &target.area), (Area::Direct, Area::Governed));
+        if is_from_temp && !is_regular(&source) {
+            return Err(Errno::XDEV.into());
+        }
         match target.status {
             _ if !RenameFlags::NOREPLACE.contains(flags) => return Err(Errno::INVAL.into()),
             _ if !is_folder && (from.ends_in_slash() || to.ends_in_slash()) => return Err(Errno::NOTDIR.into()),
@@ -77,10 +82,13 @@ impl Files {
         }
         self.recorded(call, &target, (new_zone, Intent::Remove), |files| {
             files.recorded(call, &source, (old_zone, Intent::Move), |files| match files.is_judged(git_file) {
-                true => files.land_git_file(old, new, git_file),
+                true => files.land_git_file(call, old, new, git_file),
                 false => rename(),
             })
         })?;
+        if is_from_temp {
+            self.check_arrival(new)?;
+        }
         self.end_checkout(&old.path);
         Ok(Reply::Done)
     }
@@ -99,6 +107,12 @@ impl Files {
                 return Ok(None);
             }
             (Area::Governed, Area::Governed) => (Area::Governed, Area::Governed),
+            // Programs write a file in `$TMPDIR` and rename it into place.
+            (Area::Direct, Area::Governed)
+                if intent == Intent::Move && old.starts_with(&self.setup.temp) && old.is_file() =>
+            {
+                (Area::Direct, Area::Governed)
+            }
             (Area::Governed, _) if intent == Intent::Move => {
                 // Or `mv` would copy it, and only then find that it must stay.
                 let source = self.open_target(call, &old, Area::Governed, false)?;
@@ -114,6 +128,16 @@ impl Files {
         let source = self.open_target(call, &old, source, false)?;
         source.status.ok_or(Errno::NOENT)?;
         Ok(Some((source, self.open_target(call, &new, target, false)?)))
+    }
+
+    /// The command can change its temp folder unseen, so what has arrived may not be the file that was judged.
+    fn check_arrival(&mut self, location: &Location) -> io::Result<()> {
+        let status = location.status()?;
+        let is_file = status.is_some_and(|status| status.kind == FileType::RegularFile);
+        let checked = if is_file { self.separate_from_other_names(location, status) } else { Err(Errno::XDEV.into()) };
+        checked.or_else(|error| {
+            hwcode_disk::remove(&descriptor_path(&location.folder).join(location.name())).and(Err(error))
+        })
     }
 
     /// Build output outside the scope is taken back, and a file of the project would go with it.

@@ -13,6 +13,8 @@ use crate::wire::WriteRules;
 #[derive(Default)]
 pub(super) struct Records {
     journal: Option<(PathBuf, Recorder)>,
+    /// Of earlier turns, with files that a background job still writes.
+    earlier: Vec<Recorder>,
     loans: Option<Recorder>,
     /// Held for the length of a call that changes build output, so that hwcode does not take it back meanwhile.
     turn: Option<File>,
@@ -32,7 +34,7 @@ impl Records {
         let open = match self.journal.take() {
             Some((known, recorder)) if known == folder && recorder.exists() => recorder,
             earlier => {
-                earlier.map_or(Ok(()), |(_, mut recorder)| recorder.note_results())?;
+                self.earlier.extend(earlier.map(|(_, recorder)| recorder).filter(Recorder::has_unfinished));
                 Recorder::open(folder, Purpose::Undo { limit })?
             }
         };
@@ -58,12 +60,19 @@ impl Records {
     }
 
     pub fn has_unfinished(&self) -> bool {
-        self.journal.iter().map(|(_, recorder)| recorder).chain(&self.loans).any(Recorder::has_unfinished)
+        self.journal
+            .iter()
+            .map(|(_, recorder)| recorder)
+            .chain(&self.earlier)
+            .chain(&self.loans)
+            .any(Recorder::has_unfinished)
     }
 
     pub fn note_results(&mut self) -> io::Result<()> {
         self.loans.take_if(|recorder| !recorder.exists());
-        let mut open = self.journal.iter_mut().map(|(_, recorder)| recorder).chain(&mut self.loans);
+        self.earlier.retain(Recorder::has_unfinished);
+        let mut open =
+            self.journal.iter_mut().map(|(_, recorder)| recorder).chain(&mut self.earlier).chain(&mut self.loans);
         open.try_for_each(Recorder::note_results)
     }
 }

@@ -11,12 +11,13 @@ use git2::Repository;
 use hwcode_journal::Location;
 use rustix::fs::{AtFlags, unlinkat};
 
-use super::GitFile;
+use super::{GitFile, caller};
 use crate::Refusal;
-use crate::git::commits::{Audit, Objection, Standing, published, staged, tips};
+use crate::git::commits::{Audit, Objection, Standing, staged, tips};
 use crate::git::settings::{self, Allowance};
 use crate::git::{own_folder, top_of};
 use crate::guarded::is_within;
+use crate::helper::linux::broker::call::Call;
 use crate::helper::linux::broker::files::Files;
 use crate::helper::linux::broker::judge::{Kind, Zone};
 use crate::locate::resolve_in;
@@ -64,12 +65,18 @@ impl Files {
             && (file != GitFile::Index || !self.judge.rules.scope.is_whole())
     }
 
-    pub(in super::super) fn land_git_file(&mut self, from: &Location, to: &Location, file: GitFile) -> io::Result<()> {
+    pub(in super::super) fn land_git_file(
+        &mut self,
+        call: &Call,
+        from: &Location,
+        to: &Location,
+        file: GitFile,
+    ) -> io::Result<()> {
         let new = Content::read(from)?.ok_or(io::ErrorKind::NotFound)?;
         let old = Content::read(to)?;
         let verdict = match file {
             GitFile::Settings => self.check_settings(&to.path, old.as_ref(), &new),
-            GitFile::Reference | GitFile::Index => self.try_commits(to, file, old.as_ref(), &new)?,
+            GitFile::Reference | GitFile::Index => self.try_commits(call, to, file, old.as_ref(), &new)?,
             _ => Err(self.judge.refuse(&to.path, file.reason())),
         };
         verdict.map_err(|refusal| self.refuse(refusal))?;
@@ -100,6 +107,7 @@ impl Files {
     /// at, and the old one comes back if it does not pass.
     fn try_commits(
         &mut self,
+        call: &Call,
         to: &Location,
         file: GitFile,
         old: Option<&Content>,
@@ -108,6 +116,11 @@ impl Files {
         let Some(folder) = self.known_git_folder(&to.path).cloned() else { return new.write(to).map(Ok) };
         let inside = to.path.strip_prefix(&folder).unwrap_or(&to.path).to_string_lossy().into_owned();
         let pattern = if inside == "HEAD" || inside.starts_with("refs/") { &inside } else { "refs/*" };
+        let is_fetch = caller::is_fetching_from_elsewhere(call);
+        // These cannot move HEAD, and a fetch may bring thousands.
+        if is_fetch && ["refs/remotes/", "refs/tags/"].iter().any(|kind| inside.starts_with(kind)) {
+            return new.write(to).map(Ok);
+        }
         let is_whole = self.judge.rules.scope.is_whole();
         let before = self.open_repository(&folder).and_then(|(repository, _)| tips(&repository, pattern));
         let staged_before = (file == GitFile::Index).then(|| staged(&to.path)).flatten();
@@ -119,10 +132,6 @@ impl Files {
         let audit = || {
             let (before, (repository, worktree)) = (before?, self.open_repository(&folder)?);
             let after = tips(&repository, pattern)?;
-            let published = match is_whole {
-                true => published(&repository)?,
-                false => self.git.published.get(&folder).cloned().unwrap_or_default(),
-            };
             let judge = &mut self.judge;
             let mut standing = |real: &Path| match judge.governs(real).then(|| judge.zone(real, Kind::File)) {
                 Some(Ok(Zone::Loan)) if !judge.is_in_scope(real) => Standing::Lent,
@@ -132,7 +141,7 @@ impl Files {
             let mut audit = Audit { repository, worktree, standing: &mut standing };
             match staged_before.zip((file == GitFile::Index).then(|| staged(&to.path)).flatten()) {
                 Some((before, after)) => audit.check_index(&before, &after).map(|()| None),
-                None => Ok(audit.check_tips(&before, &after, &published)?.then(|| missing_hooks(&audit)).flatten()),
+                None => Ok(audit.check_tips(&before, &after, is_fetch)?.then(|| missing_hooks(&audit)).flatten()),
             }
         };
         let objection = match audit() {
@@ -150,7 +159,7 @@ impl Files {
         Ok(Err(match objection {
             Objection::Changes(path) => self.judge.refuse(
                 &path,
-                format!("not {scope}'s to change, so Git may stage and commit only what the tree or HEAD holds there"),
+                format!("closed to {scope}, so Git may stage and commit only the version in the tree or in HEAD"),
             ),
             Objection::Unreadable(why) => {
                 self.judge.refuse(&to.path, format!("left as it is, as its new content cannot be checked: {why}"))
@@ -170,15 +179,6 @@ impl Files {
         let repository = Repository::open(folder)?;
         let worktree = repository.workdir().unwrap_or(folder).components().collect();
         Ok((repository, worktree))
-    }
-
-    /// Called before a command first writes in a Git folder.
-    pub(super) fn remember_published(&mut self, real: &Path) {
-        let unseen = self.known_git_folder(real).filter(|folder| !self.git.published.contains_key(*folder));
-        if let Some(folder) = unseen.filter(|_| !self.judge.rules.scope.is_whole()).cloned() {
-            let found = self.open_repository(&folder).and_then(|(repository, _)| published(&repository));
-            self.git.published.insert(folder, found.unwrap_or_default());
-        }
     }
 
     /// Git writes a pointer in place, and reads it only after some other call that comes here.

@@ -1,9 +1,10 @@
 //! Git's own files. Most are plain data. A few steer Git or name commits, and are judged by their content.
 
+mod caller;
 mod checkout;
 mod landing;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use super::files::{Files, Target};
 use super::judge::{Kind, Zone};
 use super::request::Node;
 use crate::Refusal;
-use crate::git::commits::Tips;
+use crate::git::commits::AUDITED;
 use crate::git::{own_folder, top_of};
 use crate::guarded::is_within;
 use crate::protected::{self, GIT_CONTROL};
@@ -55,8 +56,6 @@ pub(super) struct GitState {
     new_settings: HashSet<PathBuf>,
     /// Pointers that a command is writing, each to a file in memory.
     pointers: Vec<(PathBuf, std::fs::File)>,
-    /// By Git folder: the remote branches as they were before any command could move them.
-    published: HashMap<PathBuf, Tips>,
     checkouts: Vec<checkout::Checkout>,
 }
 
@@ -98,10 +97,9 @@ impl Files {
     ) -> Option<Result<(Zone, GitFile), Refusal>> {
         let top = self.git_top(real)?;
         Some(self.check_git_is_open(real, top, kind).map(|()| {
-            self.remember_published(real);
             // Undo leaves what Git did, as later commits may rest on it. It mends what `rm` did.
             let is_new_object = real.iter().any(|name| name == "objects") && real.symlink_metadata().is_err();
-            let zone = if is_new_object || call.is_git() { Zone::Unrecorded } else { Zone::Journal };
+            let zone = if is_new_object || caller::is_bookkeeping(call) { Zone::Unrecorded } else { Zone::Journal };
             (zone, self.classify(real, top, kind))
         }))
     }
@@ -166,8 +164,7 @@ impl Files {
         };
         let names_commits =
             ["HEAD", "packed-refs", "reftable/tables.list"].iter().any(|file| inside == Path::new(file))
-                || inside.starts_with("refs/heads")
-                || inside.starts_with("refs/tags");
+                || AUDITED.iter().any(|kind| inside.starts_with(kind));
         match inside {
             _ if is_folder || name.ends_with(".lock") => GitFile::Plain,
             _ if names_commits => GitFile::Reference,
