@@ -26,5 +26,5 @@ pub use machine::{CheckResult, Event, Remark, Shown};
 pub use project_tests::test_command;
 pub use registry::{About, ChoiceSource, Extension, NamedCheck, Registry, Verdict};
 pub use runner::{Action, Runner, SecretLookup, Services, tools_of_run};
-pub use site::{Site, read_arguments, read_document, write_report};
+pub use site::{Site, read_arguments, read_document, read_text, write_report};
 pub use values::Values;

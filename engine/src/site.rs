@@ -113,8 +113,12 @@ pub fn read_arguments<T: DeserializeOwned>(arguments: &Value) -> Result<T, Fault
     T::deserialize(arguments).map_err(|error| Fault::usage("a check cannot use its arguments").cause(error))
 }
 
-/// The engine reads outside the sandbox, so no link may lead it out of the project.
 pub fn read_document(root: &Path, path: &str) -> Result<String, String> {
+    read_text(root, path, LARGEST_DOCUMENT)
+}
+
+/// The engine reads outside the sandbox, so no link may lead it out of the project.
+pub fn read_text(root: &Path, path: &str, most: Most) -> Result<String, String> {
     let missing = |_| match typed::is_there(&root.join(path)) {
         Err(fault) => format!("{}: {}.", fault.what, fault.why()),
         Ok(_) => format!("{path} does not exist. Write it."),
@@ -124,7 +128,7 @@ pub fn read_document(root: &Path, path: &str) -> Result<String, String> {
         return Err(format!("{path} is not a file inside the project. Replace it with one."));
     }
     let unread = |fault: Fault| format!("{path} cannot be read: {}.", fault.why());
-    let bytes = typed::bytes(&real, LARGEST_DOCUMENT).map_err(unread)?;
+    let bytes = typed::bytes(&real, most).map_err(unread)?;
     // Neither a gate nor a diff can show UTF-16, and nobody should approve what they have not seen.
     if bytes.contains(&0) {
         return Err(format!("{path} is not UTF-8 text. Save it as UTF-8."));

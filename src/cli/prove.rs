@@ -179,9 +179,8 @@ fn claim_and_tests(
     let files = match &own {
         Some(own) if args.tests.is_empty() => own.files.clone(),
         _ => {
-            let named =
-                Globs::new(&args.tests).map_err(|error| Fault::usage(error.to_string()).maybe_hint(error.hint()))?;
-            let tests = if named.is_empty() { TestFiles::usual_places(&bench.runners) } else { named };
+            let tests = TestFiles::places(&bench.runners, &args.tests);
+            let tests = tests.map_err(|error| Fault::usage(error.to_string()).maybe_hint(error.hint()))?;
             TestFiles::between(&bench.store, [start, &bench.now], &tests, &Globs::default())?
         }
     };

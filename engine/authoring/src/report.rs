@@ -171,7 +171,7 @@ impl Visit {
     fn see(&mut self, event: Event) {
         match event {
             Event::Worked { summary, .. } => self.summary = summary,
-            Event::Checked { results, .. } => self.checks.extend(results),
+            Event::Checked { results, .. } | Event::Rechecked { results, .. } => self.checks.extend(results),
             Event::Revised { comment } => self.notes.push(format!("sent back: {comment}")),
             event => self.notes.extend(event.headline()),
         }

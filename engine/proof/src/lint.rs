@@ -57,10 +57,10 @@ pub(crate) struct Linted {
 
 impl Linted {
     pub fn sentences(&self) -> Vec<String> {
-        let lists =
-            [(&self.passed, "passed"), (&self.excused, "that did not pass at the start either, and do not count")];
-        let lists = lists.into_iter().filter(|(commands, _)| !commands.is_empty());
-        lists.map(|(commands, what)| format!("Lint, format and type checks {what}: {}.", commands.join("; "))).collect()
+        let passed = self.passed.iter().map(|command| format!("`{command}` passes."));
+        let excused =
+            self.excused.iter().map(|it| format!("`{it}` fails without the change too, so it does not count."));
+        passed.chain(excused).collect()
     }
 }
 
@@ -101,7 +101,8 @@ pub(crate) async fn run(bench: &Bench, start: &State, commands: &[String]) -> Re
         return Ok(Ok(linted));
     }
     let mut failed = Vec::new();
-    let mut tree = bench.open(&State::of(&bench.now).without_own_files(&bench.store)?).await?;
+    // A formatter may look at Markdown too, and the approved documents can no longer change.
+    let mut tree = bench.open(&State::of(&bench.now).with_specs_of(&bench.store, start)?).await?;
     for command in commands {
         match bench.run(&mut tree, Job::whole(command)).await? {
             trial if trial.exit == Exit::Code(0) => linted.passed.push(command.clone()),
@@ -110,7 +111,7 @@ pub(crate) async fn run(bench: &Bench, start: &State, commands: &[String]) -> Re
     }
     bench.put_away(tree);
     if !failed.is_empty() {
-        let mut tree = bench.open(&start.clone().without_own_files(&bench.store)?).await?;
+        let mut tree = bench.open(start).await?;
         for broken in failed {
             if bench.run(&mut tree, Job::whole(&broken.command)).await?.exit == Exit::Code(0) {
                 return Ok(Err(broken));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hwcode_core::Fault;
+use hwcode_core::{Fault, some_of};
 use hwcode_runners::{Outcome, TestId, innermost};
 use hwcode_sandbox::Exit;
 use serde::{Deserialize, Serialize};
@@ -99,8 +99,7 @@ pub(crate) async fn prove_with_trials(
     let mut count = 1;
     let is_void = |pair: &Pair| pair.before.void.is_some() || pair.after.void.is_some();
     while !is_void(&pair) && count < runs.max(if judged.is_none() { LEAST_FLIPS } else { 1 }) {
-        // A compile error does not go away by itself.
-        let before = if pair.before.was_built() { bench.try_once(state, claim.job()).await? } else { pair.before };
+        let before = bench.try_once(state, claim.job()).await?;
         pair = Pair { before, after: bench.try_once(&now, claim.job()).await? };
         count += 1;
         let again = pair.judge(claim, &start);
@@ -111,9 +110,10 @@ pub(crate) async fn prove_with_trials(
             break;
         }
     }
-    if judged.is_none() && !state.lacks_code_of(&bench.store, &bench.now)? {
-        let why = "the two sides have the same code, so the check is flaky".to_owned();
-        judged = Some((Shortfall { conclusion: Conclusion::Inconclusive, why }, pair.before.output.clone()));
+    if judged.is_none()
+        && let Some(why) = other_cause(bench, state, claim, &pair.after)?
+    {
+        judged = Some((Shortfall { conclusion: Conclusion::Inconclusive, why }, pair.after.output.clone()));
     }
     let (verdict, reason, evidence) = match judged {
         Some((Shortfall { conclusion, why }, output)) => (conclusion, why, output),
@@ -130,6 +130,24 @@ pub(crate) async fn prove_with_trials(
         evidence,
     };
     Ok((proof, pair))
+}
+
+/// Why a flip cannot be put down to the code.
+fn other_cause(bench: &Bench, before: &State, claim: &Claim, after: &Trial) -> Result<Option<String>, Fault> {
+    let code = before.differences(&bench.store, &bench.now)?;
+    if code.is_empty() {
+        return Ok(Some("the two sides have the same code, so the check is flaky".into()));
+    }
+    let mut drivers = Vec::new();
+    // Release 0.1.0 did not carry over what the user had changed in these before the tests froze.
+    for path in code.iter().filter(|_| claim.has_whole_names) {
+        let name = path.display().to_string();
+        if after.report.runner_files.contains(&name) || before.has_other_settings(bench, path)? {
+            drivers.push(name);
+        }
+    }
+    let why = format!("the change alters how the tests are run, in {}", some_of(&drivers));
+    Ok((!drivers.is_empty()).then_some(why))
 }
 
 fn conclusion(judged: &Judged) -> Conclusion {

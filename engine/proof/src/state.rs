@@ -10,12 +10,12 @@ use std::path::{Component, Path, PathBuf};
 
 use hwcode_core::{Fault, snapshot_fault};
 use hwcode_runners::Runners;
-use hwcode_sandbox::Globs;
+use hwcode_sandbox::{GlobError, Globs};
 use hwcode_snapshot::{Mode, Store, TreeId};
 use serde::{Deserialize, Serialize};
 
 use crate::regions::{self, rust};
-use crate::text_of;
+use crate::{Bench, text_of};
 
 /// Specs and their reports, which are no part of the code.
 pub(crate) const OWN_FOLDER: &str = ".hwcode";
@@ -51,8 +51,10 @@ pub struct TestFiles {
 }
 
 impl TestFiles {
-    pub fn usual_places(runners: &Runners) -> Globs {
-        Globs::new(runners.test_places().into_iter().chain(runners.snapshots())).unwrap_or_default()
+    /// What to carry over: `named`, or else the usual places of tests, and all that decides how tests run.
+    pub fn places(runners: &Runners, named: &[String]) -> Result<Globs, GlobError> {
+        let tests = if named.is_empty() { runners.test_places() } else { named.to_vec() };
+        Globs::new([tests, runners.snapshots(), runners.frozen_files()].concat())
     }
 
     /// The tests among the changes between two trees. `manifests` says which of those belong to the tests.
@@ -124,9 +126,12 @@ impl State {
         Self { tests: Edits::new(), ..self.clone() }
     }
 
-    pub(crate) fn without_own_files(mut self, store: &Store) -> Result<Self, Fault> {
-        let own = store.files(&self.tree, Path::new(OWN_FOLDER)).map_err(snapshot_fault)?;
-        self.edits.extend(own.into_iter().map(|file| (file.path, None)));
+    /// This state with the specs of `other`.
+    pub(crate) fn with_specs_of(mut self, store: &Store, other: &Self) -> Result<Self, Fault> {
+        let changes = store.changes(&other.tree, &self.tree).map_err(snapshot_fault)?;
+        for path in changes.into_iter().map(|change| change.path).filter(|path| path.starts_with(OWN_FOLDER)) {
+            self.edits.insert(path.clone(), other.content(store, &path)?);
+        }
         Ok(self)
     }
 
@@ -142,23 +147,35 @@ impl State {
         Ok(paths)
     }
 
-    /// Whether `now` has any change besides the tests that this state carries.
-    pub(crate) fn lacks_code_of(&self, store: &Store, now: &TreeId) -> Result<bool, Fault> {
+    fn content(&self, store: &Store, path: &Path) -> Result<Option<Content>, Fault> {
+        self.tests.get(path).or(self.edits.get(path)).cloned().map_or_else(|| content_in(store, &self.tree, path), Ok)
+    }
+
+    /// The files in which `now` has a change besides the tests that this state carries.
+    pub(crate) fn differences(&self, store: &Store, now: &TreeId) -> Result<BTreeSet<PathBuf>, Fault> {
         let changed = store.changes(&self.tree, now).map_err(snapshot_fault)?.into_iter().map(|change| change.path);
+        let mut differing = BTreeSet::new();
         for path in changed.chain(self.edits.keys().cloned()).filter(|path| !path.starts_with(OWN_FOLDER)) {
-            let Some(own) = self.tests.get(&path).or(self.edits.get(&path)) else { return Ok(true) };
-            let theirs = content_in(store, now, &path)?;
-            let differs = match (own, &theirs) {
-                (Some(own), Some(theirs)) if self.tests.contains_key(&path) && rust::is_source(&path) => {
-                    rust::differ_in_production(&text_of(&own.bytes), &text_of(&theirs.bytes))
+            let differs = match self.tests.get(&path).or(self.edits.get(&path)) {
+                None => true,
+                Some(Some(own)) if self.tests.contains_key(&path) && rust::is_source(&path) => {
+                    rust::differ_in_production(&text_of(&own.bytes), &text_in(store, now, &path)?)
                 }
-                _ => *own != theirs,
+                Some(own) => *own != content_in(store, now, &path)?,
             };
-            if differs {
-                return Ok(true);
-            }
+            differing.extend(differs.then_some(path));
         }
-        Ok(false)
+        Ok(differing)
+    }
+
+    /// Whether a test runner's settings in this file are not as they are in the bench's own tree.
+    pub(crate) fn has_other_settings(&self, bench: &Bench, path: &Path) -> Result<bool, Fault> {
+        if bench.runners.settings(path, "").is_none() {
+            return Ok(false);
+        }
+        let own = self.content(&bench.store, path)?.map(|content| text_of(&content.bytes)).unwrap_or_default();
+        let theirs = text_in(&bench.store, &bench.now, path)?;
+        Ok(bench.runners.settings(path, &own) != bench.runners.settings(path, &theirs))
     }
 
     /// Returns the files that were too large to be in the snapshot.

@@ -236,6 +236,8 @@ impl State {
         let last = self.trail.iter().rposition(|passed| passed.visit.phase == name);
         let Some(last) = last.filter(|_| self.workflow.phases[name].again_last) else { return self.enter(name) };
         let Visit { phase, items, index, .. } = self.trail[last].visit.clone();
+        // The fault may turn out to lie further back, as in a test. The item was finished all the same.
+        self.remember_finished(last);
         self.cut_trail(last);
         self.start_visit(Visit { phase, items, index, ..Visit::default() }, false);
         self.publish_outputs();

@@ -243,6 +243,11 @@ fn finished_items_are_only_checked_again_unless_a_person_goes_back_to_their_own_
     fail_check(&mut state, 0);
     assert_eq!(items_worked_on(&mut state), [0]);
 
+    state.apply(&Event::Revised { comment: "Mend a test.".into() }).unwrap();
+    advance_until(&mut state, |state| state.effect() == Effect::Work);
+    state.apply(&Event::WentBack { to: "a".into() }).unwrap();
+    assert_eq!(items_worked_on(&mut state), [0; 0]);
+
     state.apply(&Event::WentBack { to: "b".into() }).unwrap();
     assert_eq!(items_worked_on(&mut state), [0, 1]);
 }

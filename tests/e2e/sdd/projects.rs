@@ -67,6 +67,20 @@ fn a_test_that_was_already_red_may_stay_red_and_is_named() {
 }
 
 #[test]
+fn what_the_user_changes_in_the_runner_before_the_tests_freeze_holds_on_both_sides() {
+    let project = cart().with("Makefile", "test:\n\tsh test.sh\n").in_git();
+    let replies = [specify_with(json!({ "test": "make test" })), vec![test_it(), implement_it()]].concat();
+    let (_, _model) = up_to_gate(&project, 1, replies);
+
+    project.write("Makefile", "test:\n\t@sh test.sh\n");
+    project.write("pytest.ini", "[pytest]\n");
+
+    approving(&project, "runs approve latest").succeeds();
+    publish(&project);
+    verify_clone(&project, "").succeeds();
+}
+
+#[test]
 fn a_command_that_cannot_work_is_not_taken_for_a_red_suite() {
     let project = cart().in_git();
     let mut replies = specify_with(json!({ "test": "cat missing.cfg && sh test.sh" }));

@@ -58,6 +58,33 @@ fn a_change_of_tests_alone_is_not_proven_however_its_runs_fall() {
 }
 
 #[test]
+fn a_file_that_fails_to_load_only_once_is_not_proven() {
+    let answer = answering_in_turn(&["cold", "warm"]);
+    let connects = format!("import os\nassert os.popen({answer:?}).read() == 'warm'\n");
+    let test = put("tests/test_off.py", &(connects + &python_test("serves", "True")));
+    let project = after(python_cart().in_git(), [test, shell("echo '# tidy' >> cart.py")]);
+
+    project.hwcode("prove --check 'python3 -m unittest'").fails().has("flaky");
+}
+
+#[test]
+fn a_change_to_the_runner_or_its_settings_is_no_change_to_the_code() {
+    let runs = "import unittest\nunittest.main(module=None)\n";
+    let skips = format!("import unittest\nunittest.TestCase._callTestMethod = lambda *_: None\n{runs}");
+    let test = || put("tests/test_off.py", &python_test("takes_off", "cart.discount(200, 10) == 180"));
+    for (runner, found) in [("manage.py", "Passes either way"), ("go.py", "alters how the tests are run, in go.py")] {
+        let project = after(python_cart().with(runner, runs).in_git(), [test(), put(runner, &skips)]);
+
+        project.hwcode(&format!("prove --check 'python3 {runner}'")).fails().has(found);
+    }
+
+    let project = cart().with("Makefile", "test:\n\tsh test.sh\n").in_git();
+    let fakes = put("Makefile", "test:\n\t@echo ok - takes_off; echo ok - adds_up\n");
+    let project = after(project, [put("tests/new.sh", NEW_TEST), fakes]);
+    project.hwcode("prove --check 'make test'").fails().has("alters how the tests are run, in Makefile");
+}
+
+#[test]
 fn each_run_starts_from_a_fresh_tree() {
     fixed().hwcode("prove --check 'mkdir once && sh test.sh' --runs 3").succeeds();
 }

@@ -71,7 +71,7 @@ fn the_projects_own_checks_count_only_if_they_passed_at_the_start() {
     let (gate, model) = up_to_gate(&project, 3, [specified, vec![test_it(), sloppy, implement_it()]].concat());
 
     told(&model).has("`make lint` passed at the start, and now fails");
-    gate.has("checks passed: make lint.").has("and do not count: make typecheck.");
+    gate.has("`make lint` passes.").has("`make typecheck` fails without the change too");
     project.hwcode("runs approve latest").succeeds();
     publish(&project);
     verify_clone(&project, "").succeeds().has("pass  make lint");

@@ -70,6 +70,21 @@ fn a_runner_can_ask_git_and_cannot_change_the_users_repository() {
 }
 
 #[test]
+fn a_runner_can_ask_git_in_a_linked_worktree_and_in_a_folder_of_a_repository() {
+    let runner = format!("git log -1 -p | grep -q total || exit 1\n{RUNNER}");
+    let linked = "mv .git ../main.git && git -C ../main.git config core.bare true && cd .. && rm -r project \
+                  && git -C main.git worktree add -q ../project main";
+    for back_end in BACK_ENDS {
+        for layout in [linked, "mv .git .."] {
+            let project = under(back_end, cart().with("test.sh", &runner).in_git());
+            project.sh(layout);
+
+            proves(&project, "").succeeds();
+        }
+    }
+}
+
+#[test]
 fn git_stands_at_the_start_on_the_side_without_the_change() {
     let project = cart().in_git();
     project.results_of("", [put("src/cart.sh", DISCOUNTED)]);
@@ -176,4 +191,31 @@ fn a_test_that_fails_only_once_at_the_start_is_not_excused() {
     let (gate, _model) = up_to_gate(&project, 1, specify());
 
     gate.has("Baseline: 2 passed").lacks("excused");
+}
+
+#[test]
+fn a_check_does_not_pass_on_what_an_earlier_attempt_built() {
+    let workflow = "phases:
+  work:
+    prompt: Work.
+    allow: { write: [src] }
+    checks:
+      - must_pass: mkdir -p dist && cp src/* dist && sh dist/a.sh
+    budget: { attempts: 2 }
+";
+    let project =
+        Project::new().with(".gitignore", "dist\n").with("src/a.sh", "").with_workflow("w", workflow).in_git();
+    let first = shell("echo true > src/b.sh; echo 'sh dist/b.sh && false' > src/a.sh").and(finish("One."));
+    let second = shell("rm src/b.sh; echo 'sh dist/b.sh' > src/a.sh").and(finish("Two."));
+    let _model = project.model([first, second]);
+
+    project.hwcode("run w").fails().has("dist/b.sh");
+}
+
+#[test]
+fn the_model_can_run_a_command_that_writes_to_hwcode_report() {
+    let said =
+        cart().results_of("", [shell("set -u; echo '<testsuite/>' > \"$HWCODE_REPORT\" && cat \"$HWCODE_REPORT\"")]);
+
+    said[0].has("<testsuite/>");
 }

@@ -114,7 +114,7 @@ impl Check for Measure {
 
 /// The project's own files that the command names as scripts, or that a runner says drove it.
 fn runner_files(command: &str, trial: &Trial, files: &BTreeSet<PathBuf>, tests: &Globs) -> Vec<String> {
-    let about_tests = pattern("(?i)test|spec|check|run|ci");
+    let about_tests = pattern("(?i)test|spec|check|(^|[^a-z])(run|ci)");
     let is_script = |word: &&str| {
         let path = Path::new(word);
         !is_manifest(path) && !rust::is_source(path) && about_tests.is_match(word)

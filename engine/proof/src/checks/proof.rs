@@ -82,7 +82,8 @@ impl Check for Prove {
             None => {
                 let unnamed = Fault::usage("`prove` has no test command").hint("give it `check`, and start again");
                 let command = self.check.or_else(|| bench.runners.test_command(site.root())).ok_or(unnamed)?;
-                let tests = self.tests.as_deref().map_or_else(|| Ok(TestFiles::usual_places(&bench.runners)), globs)?;
+                let tests = TestFiles::places(&bench.runners, &self.tests.unwrap_or_default());
+                let tests = tests.map_err(|error| error.to_string())?;
                 let files = TestFiles::between(&site.store, [&start.tree, &site.tree], &tests, &Globs::default())?;
                 (Claim::of(command), files, tests)
             }

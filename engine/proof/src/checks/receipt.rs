@@ -21,11 +21,11 @@ use crate::history::History;
 use crate::receipt::digest::{self, bytes_on_disk};
 use crate::receipt::{Approval, Digests, Flip, Held, Met, Origin, RECEIPT, VERIFICATION, VERSION, Versions};
 use crate::state::{OWN_FOLDER, content_in};
-use crate::throwaway::is_installed_or_cached;
+use crate::throwaway::ToolFolders;
 use crate::{Claim, Receipt};
 
-/// Besides the run's own. A receipt must stay small enough to be read again.
-const MOST_OTHER_FILES: usize = 1_000;
+/// Besides the run's own, so that a folder of untracked data does not swell the receipt.
+const MOST_OTHER_FILES: usize = 5_000;
 
 #[derive(Deserialize)]
 pub(super) struct WriteReceipt {
@@ -66,8 +66,9 @@ fn receipt(site: &Site, spec: &str) -> Result<Receipt, Short> {
     let proved: Proved = needed(site, Proved::KEY, "prove")?;
     let (view, history) = (site.run.view(true), History::open(site.root())?);
     let changes = site.store.changes(&start_of(site).tree, &site.tree).map_err(snapshot_fault)?.into_iter();
+    let mut tool_folders = ToolFolders::of(site.root());
     let changed = changes.map(|change| change.path);
-    let changed = changed.filter(|path| !path.starts_with(spec) && !is_installed_or_cached(site.root(), path));
+    let changed = changed.filter(|path| !path.starts_with(spec) && !tool_folders.holds(path));
     let changed: Vec<String> = changed.map(|path| path.display().to_string()).collect();
     red.files.add(&proved.snapshots);
     let (start, files) = record_files(site, &history, &changed, &red)?;
@@ -160,9 +161,9 @@ fn record_files(
     for base in BTreeSet::from([commit, fork.or(commit)]) {
         others.extend(history.differences(base)?.into_keys());
     }
-    others.retain(|path| {
-        !path.starts_with(OWN_FOLDER) && !is_installed_or_cached(root, path) && !is_secret_file(&root.join(path))
-    });
+    let mut tool_folders = ToolFolders::of(root);
+    others
+        .retain(|path| !path.starts_with(OWN_FOLDER) && !tool_folders.holds(path) && !is_secret_file(&root.join(path)));
     let mut others: Vec<String> = others.iter().map(|path| path.display().to_string()).collect();
     others.retain(|path| !changed.contains(path));
     others.sort_by_key(|path| !red.test_paths.matches(Path::new(path)));

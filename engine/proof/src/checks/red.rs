@@ -20,7 +20,7 @@ use crate::regions::{is_manifest, rust};
 use crate::state::{OWN_FOLDER, text_in};
 use crate::suite::failures_of;
 use crate::trial::Trial;
-use crate::{Claim, Conclusion, Start, State, TestFiles, holds_name, pattern, quoted};
+use crate::{Bench, Claim, Conclusion, Start, State, TestFiles, holds_name, pattern, quoted};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Red {
@@ -84,8 +84,9 @@ impl Check for TestsFail {
     async fn judge(self, site: &mut Site) -> Result<String, Short> {
         let mut baseline = Baseline::needed(site)?;
         let at_start = baseline.trial(site, &globs(&self.tests)?).await?;
-        let mut red = self.read(site, &baseline, &at_start)?;
-        let bench = bench(site, &red.setup)?;
+        let bench = bench(site, &baseline.setup)?;
+        let files = self.files_to_carry(site, &bench, &baseline)?;
+        let mut red = self.read(site, &baseline, &at_start, files)?;
         let before = start_of(site).carrying(&site.store, &red.tree, &red.files)?;
         let mut trial = bench.try_once(&before, red.claim.job()).await?;
         // The command was approved, and cannot be put right here. The whole suite says as much, only more slowly.
@@ -107,14 +108,28 @@ impl Check for TestsFail {
 }
 
 impl TestsFail {
-    fn read(&self, site: &Site, baseline: &Baseline, at_start: &Trial) -> Result<Red, Short> {
+    /// The tests, and whatever the user has changed by now in the way that they run. All of it is about to freeze.
+    fn files_to_carry(&self, site: &Site, bench: &Bench, baseline: &Baseline) -> Result<TestFiles, Short> {
+        let start = start_of(site);
+        let scripts = baseline.runner.iter().map(|path| Globs::escape(path));
+        let named: Vec<String> = self.tests.iter().chain(&self.snapshots).cloned().chain(scripts).collect();
+        let places = globs(&[named, bench.runners.frozen_files()].concat())?;
+        let mut files = TestFiles::between(&site.store, [&start.tree, &site.tree], &places, &globs(&self.mixed)?)?;
+        for path in start.differences(&site.store, &site.tree)? {
+            let name = path.display().to_string();
+            if files.all().all(|carried| *carried != name) && start.has_other_settings(bench, &path)? {
+                files.manifests.push(name);
+            }
+        }
+        Ok(files)
+    }
+
+    fn read(&self, site: &Site, baseline: &Baseline, at_start: &Trial, files: TestFiles) -> Result<Red, Short> {
         let start = start_of(site).tree;
         let (test_paths, mixed, snapshots) = (globs(&self.tests)?, globs(&self.mixed)?, globs(&self.snapshots)?);
         no_production_code(site, &start, &test_paths, &mixed)?;
         let requirements = read_requirements(site, &self.spec)?;
         let covers = covers::read(&self.covers, &requirements)?;
-        let carried = globs(&[self.tests.as_slice(), &self.snapshots].concat())?;
-        let files = TestFiles::between(&site.store, [&start, &site.tree], &carried, &mixed)?;
         let mut claim = Claim {
             tests: covers::tests_of(&covers, &requirements, false),
             kept: covers::tests_of(&covers, &requirements, true),

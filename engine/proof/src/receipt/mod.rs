@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use hwcode_core::Fault;
-use hwcode_engine::read_document;
+use hwcode_core::typed::Most;
+use hwcode_engine::read_text;
 use hwcode_sandbox::Globs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,8 @@ use crate::{Claim, Proof, TestFiles};
 pub(crate) const VERSION: u64 = 2;
 pub(crate) const RECEIPT: &str = "receipt.json";
 pub(crate) const VERIFICATION: &str = "verification.md";
+/// Enough for a change to 100,000 files.
+const LARGEST: Most = Most(100_000_000, "restore it from Git");
 const CHECKSUM: &str = "checksum";
 
 /// SHA-256 by path from the root.
@@ -135,7 +138,7 @@ impl Receipt {
             return Err(format!("{path} does not exist, so this spec was not finished. Finish its run, or remove it."));
         }
         let damaged = |error| format!("{path} is damaged: {error}. Restore it from Git.");
-        let text = read_document(root, &path)?;
+        let text = read_text(root, &path, LARGEST)?;
         let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)?;
         if let Some(other) = json["version"].as_u64().filter(|version| !(1..=VERSION).contains(version)) {
             return Err(format!("{path} is of version {other}. Update hwcode to read it."));

@@ -17,6 +17,7 @@ use hwcode_sandbox::leftovers::is_cache;
 use hwcode_snapshot::is_tracked;
 use jiff::Timestamp;
 
+use super::ToolFolders;
 use crate::Secrets;
 use crate::state::{remove, stays_inside};
 
@@ -69,15 +70,9 @@ struct Taken {
 const NOTHING: Taken = Taken { is_whole: false, bytes: 0 };
 const LENT: Taken = Taken { is_whole: true, bytes: 0 };
 
-fn is_environment(project: &Path, folder: &Path) -> bool {
+pub(super) fn is_environment(project: &Path, folder: &Path) -> bool {
     let has_mark = || ENVIRONMENT_MARKS.iter().any(|mark| project.join(folder).join(mark).exists());
     folder.ends_with("node_modules") || !folder.as_os_str().is_empty() && has_mark()
-}
-
-/// Whether a path is a tool's and no part of a change, although Git may not ignore it.
-pub(crate) fn is_installed_or_cached(project: &Path, path: &Path) -> bool {
-    path.ancestors().any(|folder| is_environment(project, folder) || is_cache(project, folder))
-        && !is_tracked(project, path)
 }
 
 impl Search {
@@ -233,7 +228,7 @@ impl Search {
             && could_be_secret_file(path)
             && is_secret_file(&self.project.join(path))
             && !is_tracked(&self.project, path)
-            && !is_installed_or_cached(&self.project, path)
+            && !ToolFolders::of(&self.project).holds(path)
     }
 
     /// A copy must not bring back what the sandbox hides, such as `.ssh` where the project is the home folder.

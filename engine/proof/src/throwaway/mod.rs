@@ -3,18 +3,20 @@
 mod extras;
 mod git;
 mod links;
+mod tool_folders;
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(crate) use extras::{Extras, Search, is_installed_or_cached};
 use hwcode_core::Fault;
 use hwcode_disk::Scratch;
 use hwcode_sandbox::StandIn;
 use hwcode_snapshot::Store;
 
+pub(crate) use self::extras::{Extras, Search};
 use self::git::GitCopy;
+pub(crate) use self::tool_folders::ToolFolders;
 use crate::State;
 
 pub(crate) struct Throwaway {

@@ -13,7 +13,7 @@ use crate::history::Difference;
 use crate::receipt::digest::{self, bytes_on_disk, is_text};
 use crate::regions::rust;
 use crate::state::{Content, OWN_FOLDER, content_in};
-use crate::throwaway::is_installed_or_cached;
+use crate::throwaway::ToolFolders;
 use crate::{Bench, History, Receipt, State};
 
 pub(super) struct Changes<'a> {
@@ -54,10 +54,11 @@ impl Changes<'_> {
             digests.tests.keys().chain(digests.files.keys()).chain(changed).cloned().collect();
         paths.extend(differing.iter().take(1).flatten().map(|(path, _)| path.display().to_string()));
         let mut later = Vec::new();
+        let mut tool_folders = ToolFolders::of(&self.bench.project);
         for path in paths {
             let place = Path::new(&path);
             let is_own = place.starts_with(OWN_FOLDER) && !place.starts_with(Path::new(OWN_FOLDER).join("runners"));
-            if is_own || is_installed_or_cached(&self.bench.project, place) {
+            if is_own || tool_folders.holds(place) {
                 continue;
             }
             let now = bytes_on_disk(&self.bench.project, &path);
@@ -124,12 +125,13 @@ impl Changes<'_> {
     pub fn taken_back(&self, later: &[Later]) -> Result<State, Fault> {
         let Bench { store, now, project, .. } = self.bench;
         let mut state = State::of(now).at(self.bases.earlier.first().map(Oid::to_string));
+        let mut tool_folders = ToolFolders::of(project);
         let later = later.iter().filter(|later| !later.is_untracked).map(|later| &later.path);
         for path in later.filter(|path| !self.receipt.changed.contains(path)) {
             let Some(base) = self.bases.references.last() else { break };
             state.edits.insert(path.into(), self.checked_out(*base, path)?);
         }
-        for path in self.receipt.changed.iter().filter(|path| !is_installed_or_cached(project, Path::new(path))) {
+        for path in self.receipt.changed.iter().filter(|path| !tool_folders.holds(Path::new(path))) {
             let commit = self.commit_before(path)?;
             state.edits.insert(path.into(), commit.map(|commit| self.checked_out(commit, path)).transpose()?.flatten());
         }

@@ -4,6 +4,7 @@ use hwcode_core::{Fault, some_of};
 use hwcode_spec::Requirement;
 
 use super::{Finding, Verified};
+use crate::lint::Linted;
 use crate::prove::prove_with_trials;
 use crate::suite::{self, Comparison, Suite};
 use crate::trial::{Job, Trial};
@@ -134,10 +135,9 @@ impl Rerun<'_> {
     async fn lint(&self, verified: &mut Verified) -> Result<(), Fault> {
         match lint::run(self.bench, self.start, &self.receipt.lint.passed).await? {
             Ok(linted) => {
-                let findings = linted.passed.iter().map(|command| Finding { holds: true, text: command.clone() });
+                let findings = linted.passed.into_iter().map(|command| Finding { holds: true, text: command });
                 verified.rerun.extend(findings);
-                let notes = linted.excused.iter().map(|it| format!("`{it}` fails here without the change too."));
-                verified.notes.extend(notes);
+                verified.notes.extend(Linted { passed: Vec::new(), excused: linted.excused }.sentences());
             }
             Err(broken) => {
                 let text = format!("`{}` passes without the change, and fails with it", broken.command);
