@@ -47,7 +47,7 @@ pub struct Bench {
     added_or_removed: Vec<PathBuf>,
     /// Found once, so that every tree gets the same.
     extras: Mutex<Option<Arc<Extras>>>,
-    /// The tree that was used last, whose compiled dependencies the next one takes.
+    /// The tree that was used last, from which the next one is made.
     spent: Mutex<Option<Throwaway>>,
 }
 
@@ -110,14 +110,7 @@ impl Bench {
         let can_mount =
             !self.keeps_trees && self.terminal.sandbox().backend().is_ok_and(|backend| backend == Backend::Namespaces);
         let spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner).take();
-        off_thread(move || {
-            let tree = Throwaway::new(&store, &state, &extras, can_mount)?;
-            if let Some(spent) = spent {
-                tree.take_dependency_builds(&spent);
-            }
-            Ok(tree)
-        })
-        .await
+        off_thread(move || Throwaway::new(&store, &state, &extras, can_mount, spent)).await
     }
 
     pub(crate) async fn run(&self, tree: &mut Throwaway, job: Job<'_>) -> Result<Trial, Fault> {

@@ -129,7 +129,8 @@ impl State {
     /// This state with the specs of `other`.
     pub(crate) fn with_specs_of(mut self, store: &Store, other: &Self) -> Result<Self, Fault> {
         let changes = store.changes(&other.tree, &self.tree).map_err(snapshot_fault)?;
-        for path in changes.into_iter().map(|change| change.path).filter(|path| path.starts_with(OWN_FOLDER)) {
+        let paths = changes.into_iter().map(|change| change.path).chain(other.edits.keys().cloned());
+        for path in paths.filter(|path| path.starts_with(OWN_FOLDER)) {
             self.edits.insert(path.clone(), other.content(store, &path)?);
         }
         Ok(self)
@@ -147,7 +148,7 @@ impl State {
         Ok(paths)
     }
 
-    fn content(&self, store: &Store, path: &Path) -> Result<Option<Content>, Fault> {
+    pub(crate) fn content(&self, store: &Store, path: &Path) -> Result<Option<Content>, Fault> {
         self.tests.get(path).or(self.edits.get(path)).cloned().map_or_else(|| content_in(store, &self.tree, path), Ok)
     }
 
@@ -208,7 +209,7 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-fn edit(root: &Path, relative: &Path, content: Option<&Content>) -> io::Result<()> {
+pub(crate) fn edit(root: &Path, relative: &Path, content: Option<&Content>) -> io::Result<()> {
     if !stays_inside(root, relative) {
         return content.map_or(Ok(()), |_| Err(io::Error::other("the path leads out of the throwaway tree")));
     }

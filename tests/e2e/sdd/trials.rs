@@ -69,18 +69,29 @@ fn a_runner_can_ask_git_and_cannot_change_the_users_repository() {
     }
 }
 
-#[test]
-fn a_runner_can_ask_git_in_a_linked_worktree_and_in_a_folder_of_a_repository() {
-    let runner = format!("git log -1 -p | grep -q total || exit 1\n{RUNNER}");
-    let linked = "mv .git ../main.git && git -C ../main.git config core.bare true && cd .. && rm -r project \
-                  && git -C main.git worktree add -q ../project main";
-    for back_end in BACK_ENDS {
-        for layout in [linked, "mv .git .."] {
-            let project = under(back_end, cart().with("test.sh", &runner).in_git());
-            project.sh(layout);
+const ASKS_GIT: &str = "git log -1 -p | grep -q total || exit 1\n";
 
-            proves(&project, "").succeeds();
-        }
+#[test]
+fn a_runner_can_ask_git_in_a_linked_worktree() {
+    for back_end in BACK_ENDS {
+        let project = under(back_end, cart().with("test.sh", format!("{ASKS_GIT}{RUNNER}")).in_git());
+        project.sh("mv .git ../main.git && git -C ../main.git config core.bare true");
+        project.sh("cd .. && rm -r project && git -C main.git worktree add -q ../project main");
+
+        proves(&project, "").succeeds();
+    }
+}
+
+#[test]
+fn a_runner_can_ask_git_where_the_run_is_in_a_folder_of_the_repository() {
+    let workflow = "phases:\n  fix:\n    prompt: Fix it.\n    allow: { write: ['**'] }\n    checks: [prove: { check: sh test.sh }]\n";
+    for back_end in BACK_ENDS {
+        let project = cart().with("test.sh", format!("{ASKS_GIT}{RUNNER}")).with_workflow("fix", workflow);
+        project.sh("mkdir shop && mv src tests test.sh shop");
+        let project = under(back_end, project.in_git());
+        let _model = project.model([put("tests/new.sh", NEW_TEST).and(implement_it())]);
+
+        project.launch("run fix").inside("shop").run().succeeds().has("Proven");
     }
 }
 

@@ -44,7 +44,7 @@ pub(crate) struct Extras {
     /// Each folder comes before what it holds.
     copied: Vec<PathBuf>,
     /// In the snapshot, but not for a trial: secret files, and the part of an environment that Git does not ignore.
-    dropped: Vec<PathBuf>,
+    pub dropped: Vec<PathBuf>,
     /// Left out as build output, or as the agent's.
     pub built: Vec<PathBuf>,
     /// Left out as secret.

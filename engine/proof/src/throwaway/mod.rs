@@ -2,6 +2,7 @@
 
 mod extras;
 mod git;
+mod inventory;
 mod links;
 mod tool_folders;
 
@@ -16,8 +17,10 @@ use hwcode_snapshot::Store;
 
 pub(crate) use self::extras::{Extras, Search};
 use self::git::GitCopy;
+use self::inventory::Inventory;
 pub(crate) use self::tool_folders::ToolFolders;
 use crate::State;
+use crate::state::remove;
 
 pub(crate) struct Throwaway {
     folder: Scratch,
@@ -27,6 +30,8 @@ pub(crate) struct Throwaway {
     /// Shell commands that point tools at this tree.
     pub prelude: String,
     pub is_set_up: bool,
+    /// Set where the tree is large enough to be worth using again.
+    inventory: Option<Inventory>,
 }
 
 fn unmade(error: io::Error) -> Fault {
@@ -34,17 +39,33 @@ fn unmade(error: io::Error) -> Fault {
 }
 
 impl Throwaway {
-    pub fn new(store: &Store, state: &State, extras: &Extras, can_mount: bool) -> Result<Self, Fault> {
+    /// `spent` is a tree of the same project that is no longer needed.
+    pub fn new(store: &Store, state: &State, extras: &Extras, can_mount: bool, spent: Option<Self>) -> Result<Self, Fault> {
         let project = &extras.project;
-        let folder = Scratch::for_work("proof").map_err(unmade)?;
         let git = GitCopy::of(project);
         // Some tests go by the name of the project's folder, and Git by its place in the repository.
         let real_top = git.as_ref().map_or(project, |git| &git.top);
-        let top = folder.path().join(real_top.file_name().unwrap_or("tree".as_ref()));
-        let root: PathBuf = top.join(project.strip_prefix(real_top).unwrap_or(Path::new(""))).components().collect();
-        fs::create_dir_all(&root).map_err(unmade)?;
+        let top_name = Path::new(real_top.file_name().unwrap_or("tree".as_ref()));
+        let place: PathBuf = top_name.join(project.strip_prefix(real_top).unwrap_or(Path::new(""))).components().collect();
 
-        let too_large = state.write(store, &root)?;
+        let restored = spent.as_ref().and_then(|spent| spent.restore(store, state, extras));
+        let (folder, too_large) = match (spent, restored) {
+            (Some(spent), Some(too_large)) => (spent.folder, too_large),
+            (spent, _) => {
+                let folder = Scratch::for_work("proof").map_err(unmade)?;
+                let root = folder.path().join(&place);
+                fs::create_dir_all(&root).map_err(unmade)?;
+                let too_large = state.write(store, &root)?;
+                // The new files are newer than anything that Cargo built, so it builds the project's own code again.
+                if let Some(target) = spent.as_ref().and_then(Self::cargo_target).filter(|_| !root.join("target").exists()) {
+                    // Without the compiled dependencies the build only takes longer.
+                    let _ = fs::rename(target, root.join("target"));
+                }
+                (folder, too_large)
+            }
+        };
+        let (top, root) = (folder.path().join(top_name), folder.path().join(place));
+        let inventory = Inventory::take(&root, state).map_err(unmade)?;
         let lent = extras.fill(&root, too_large).map_err(unmade)?;
         // No mount goes through a link.
         let is_real = |path: PathBuf| path.canonicalize().is_ok_and(|real| real == path);
@@ -53,6 +74,7 @@ impl Throwaway {
 
         let mut stand_in = is_mounted.then(|| StandIn { project: project.clone(), lent: lent.clone() });
         if let Some(git) = &git {
+            remove(&top.join(".git")).map_err(unmade)?;
             git.write(&top, state.commit.as_deref(), &lent)?;
             // The mount covers the real objects, to which the copy only points.
             if let (Some(stand_in), Ok(objects)) = (&mut stand_in, git.objects.strip_prefix(project)) {
@@ -61,7 +83,7 @@ impl Throwaway {
         }
         let prelude =
             if is_mounted { String::new() } else { links::link_all(project, &root, &lent).map_err(unmade)? };
-        Ok(Self { folder, root, stand_in, prelude, is_set_up: false })
+        Ok(Self { folder, root, stand_in, prelude, is_set_up: false, inventory })
     }
 
     /// The root as commands see it.
@@ -69,14 +91,14 @@ impl Throwaway {
         self.stand_in.as_ref().map_or(&self.root, |stand_in| &stand_in.project)
     }
 
-    /// Spares Cargo compiling every dependency again. This tree's files are newer than anything built in `earlier`, so
-    /// the project's own code is all built again.
-    pub fn take_dependency_builds(&self, earlier: &Self) {
-        let (from, to) = (earlier.root.join("target"), self.root.join("target"));
-        if !from.is_symlink() && from.join(".rustc_info.json").exists() && to.symlink_metadata().is_err() {
-            // Without it the build only takes longer.
-            let _ = fs::rename(from, to);
-        }
+    /// `None` if a new tree serves better: this one is small, cannot be cleaned, or has what Cargo compiled.
+    fn restore(&self, store: &Store, state: &State, extras: &Extras) -> Option<Vec<PathBuf>> {
+        let inventory = self.inventory.as_ref().filter(|_| self.cargo_target().is_none())?;
+        inventory.restore(store, &self.root, state, &extras.dropped).ok()
+    }
+
+    fn cargo_target(&self) -> Option<PathBuf> {
+        Some(self.root.join("target")).filter(|target| !target.is_symlink() && target.join(".rustc_info.json").exists())
     }
 
     pub fn keep(self) -> PathBuf {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use git2::Oid;
-use hwcode_core::Fault;
+use hwcode_core::{Fault, snapshot_fault};
 use hwcode_sandbox::Globs;
 use hwcode_snapshot::Mode;
 
@@ -122,9 +122,11 @@ impl Changes<'_> {
     }
 
     /// The tree as it is now, without the run's change and without `later`. What others did stays.
-    pub fn taken_back(&self, later: &[Later]) -> Result<State, Fault> {
+    pub fn taken_back(&self, spec: &str, later: &[Later]) -> Result<State, Fault> {
         let Bench { store, now, project, .. } = self.bench;
         let mut state = State::of(now).at(self.bases.earlier.first().map(Oid::to_string));
+        let documents = store.files(now, Path::new(spec)).map_err(snapshot_fault)?;
+        state.edits.extend(documents.into_iter().map(|file| (file.path, None)));
         let mut tool_folders = ToolFolders::of(project);
         let later = later.iter().filter(|later| !later.is_untracked).map(|later| &later.path);
         for path in later.filter(|path| !self.receipt.changed.contains(path)) {

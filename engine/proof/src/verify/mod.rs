@@ -151,7 +151,7 @@ impl Verifier {
         }
         let good = "the frozen tests and the runner's settings are unchanged".into();
         verified.rerun.push(Finding::unless(thawed, good, "changed since it was frozen"));
-        changes.taken_back(&later)
+        changes.taken_back(spec, &later)
     }
 }
 
