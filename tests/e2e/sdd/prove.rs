@@ -90,10 +90,14 @@ fn a_large_tree_that_is_used_again_has_nothing_left_of_the_last_run() {
     project.sh("mkdir many && cd many && seq 1100 | xargs touch");
     let project = after(project.in_git(), [put("tests/new.sh", NEW_TEST), put("src/cart.sh", DISCOUNTED)]);
     let is_clean = "test $(cat data/a/same data/b/same data/note) = abold -a -f many/7 -a ! -e made -a ! -x many/8";
-    let spoils = "printf new 1<>data/note; mv data/a x; mv data/b data/a; mv x data/b; rm many/7; chmod +x many/8; mkdir made";
+    let spoils =
+        "printf new 1<>data/note; mv data/a x; mv data/b data/a; mv x data/b; rm many/7; chmod +x many/8; mkdir made";
     project.write("check.sh", format!("{is_clean} || exit 0\n{spoils}\nsh test.sh\n"));
 
-    project.hwcode("prove --check 'sh check.sh' --tests check.sh --tests 'tests/**' --runs 3").succeeds().has("2 passed");
+    project
+        .hwcode("prove --check 'sh check.sh' --tests check.sh --tests 'tests/**' --runs 3")
+        .succeeds()
+        .has("2 passed");
 }
 
 #[test]

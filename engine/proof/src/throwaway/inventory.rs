@@ -83,7 +83,8 @@ impl Inventory {
     ) -> Result<Vec<PathBuf>, Fault> {
         let mut missing = state.paths(store)?;
         missing.retain(|path| !unwanted.iter().any(|unwanted| path.starts_with(unwanted)));
-        let folders: HashSet<PathBuf> = missing.iter().flat_map(|path| path.ancestors().skip(1)).map(Into::into).collect();
+        let folders: HashSet<PathBuf> =
+            missing.iter().flat_map(|path| path.ancestors().skip(1)).map(Into::into).collect();
         let changes = store.changes(&self.state.tree, &state.tree).map_err(snapshot_fault)?;
         let mut differing: HashSet<&PathBuf> = changes.iter().map(|change| &change.path).collect();
         differing.extend([&self.state, state].into_iter().flat_map(|it| it.edits.keys().chain(it.tests.keys())));

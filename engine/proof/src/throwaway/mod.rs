@@ -40,13 +40,20 @@ fn unmade(error: io::Error) -> Fault {
 
 impl Throwaway {
     /// `spent` is a tree of the same project that is no longer needed.
-    pub fn new(store: &Store, state: &State, extras: &Extras, can_mount: bool, spent: Option<Self>) -> Result<Self, Fault> {
+    pub fn new(
+        store: &Store,
+        state: &State,
+        extras: &Extras,
+        can_mount: bool,
+        spent: Option<Self>,
+    ) -> Result<Self, Fault> {
         let project = &extras.project;
         let git = GitCopy::of(project);
         // Some tests go by the name of the project's folder, and Git by its place in the repository.
         let real_top = git.as_ref().map_or(project, |git| &git.top);
         let top_name = Path::new(real_top.file_name().unwrap_or("tree".as_ref()));
-        let place: PathBuf = top_name.join(project.strip_prefix(real_top).unwrap_or(Path::new(""))).components().collect();
+        let place: PathBuf =
+            top_name.join(project.strip_prefix(real_top).unwrap_or(Path::new(""))).components().collect();
 
         let restored = spent.as_ref().and_then(|spent| spent.restore(store, state, extras));
         let (folder, too_large) = match (spent, restored) {
@@ -57,7 +64,9 @@ impl Throwaway {
                 fs::create_dir_all(&root).map_err(unmade)?;
                 let too_large = state.write(store, &root)?;
                 // The new files are newer than anything that Cargo built, so it builds the project's own code again.
-                if let Some(target) = spent.as_ref().and_then(Self::cargo_target).filter(|_| !root.join("target").exists()) {
+                if let Some(target) =
+                    spent.as_ref().and_then(Self::cargo_target).filter(|_| !root.join("target").exists())
+                {
                     // Without the compiled dependencies the build only takes longer.
                     let _ = fs::rename(target, root.join("target"));
                 }
