@@ -89,9 +89,13 @@ PYTEST = Dialect(
     identity="tests/test_«file».py::Test«suite»::test_«name»",
     second_case={"parameters": "[a::b [2]]", "subtests": "[n=2]"},
 )
-XDIST = replace(PYTEST, name="xdist", command="PYTHONPATH=. .venv/bin/pytest -n 2",
+XDIST = replace(
+    PYTEST,
+    name="xdist",
+    command="PYTHONPATH=. .venv/bin/pytest -n 2",
     # A worker sends each parameter as a text.
-    second_case=PYTEST.second_case | {"subtests": "[n='2']"},)
+    second_case=PYTEST.second_case | {"subtests": "[n='2']"},
+)
 UNITTEST = replace(
     PYTEST,
     name="unittest",
@@ -311,6 +315,7 @@ CTEST = Dialect(
     crash=f"grep -q fixed {STATE} && kill -SEGV $$",
     identity="«file».«suite».«name»",
 )
+CTEST_BY_MAKE = replace(CTEST, name="cmake-make", command="cmake -S . -B build && make -C build test")
 
 RSPEC = Dialect(
     "rspec",
@@ -393,5 +398,5 @@ DOTNET = Dialect(
 
 DIALECTS = [
     *(PYTEST, XDIST, UNITTEST, DJANGO, JEST, VITEST, MOCHA, NODE),
-    *(GO, CARGO, NEXTEST, MAVEN, GRADLE, CTEST, RSPEC, PHPUNIT, DOTNET),
+    *(GO, CARGO, NEXTEST, MAVEN, GRADLE, CTEST, CTEST_BY_MAKE, RSPEC, PHPUNIT, DOTNET),
 ]

@@ -10,6 +10,7 @@ from user import Sample, User
 
 # Set it to use a mirror.
 GIT_HOST = os.environ.get("HWCODE_GIT_HOST", "https://github.com")
+HAS_FAILED = "the-command-has-failed"
 VENV = "uv venv --python /usr/bin/python3; echo .venv >> .git/info/exclude; uv pip install"
 
 # In place of what Composer would write.
@@ -157,7 +158,8 @@ PROJECTS = [
 
 def counts_agree(project: Project, user: User) -> None:
     user.sh("cp -a . ../own")
-    printed = re.sub(r"\x1b\[[0-9;]*m", "", user.sh(f"cd ../own; CI=1; export CI; ({project.command}) || true"))
+    printed = user.sh(f"cd ../own; export CI=1; ({project.command}) || echo {HAS_FAILED}")
+    printed = re.sub(r"\x1b\[[0-9;]*m", "", printed)
     own = sum(int(found[1]) if found.groups() else 1 for found in re.finditer(project.own_count, printed))
     require(own > 0, f"the runner printed no count:\n{printed[-3000:]}")
 
@@ -167,4 +169,5 @@ def counts_agree(project: Project, user: User) -> None:
     counted = sum(int(count) for count in re.findall(r"(\d+) (?:passed|failed|skipped)", summary))
     print(f"{project.repository}: the runner counts {own}, and hwcode says {summary}")
     require(counted == own, f"the counts differ: {proof['reason']}")
-    require(proof["verdict"] == "passes_either_way", f"the verdict is {proof['verdict']}: {proof['reason']}")
+    expected = "still_fails" if HAS_FAILED in printed else "passes_either_way"
+    require(proof["verdict"] == expected, f"the verdict is {proof['verdict']}: {proof['reason']}")
