@@ -137,5 +137,6 @@ def crash_is_no_proof(dialect: Dialect, seed: int, user: User) -> None:
 
     proof = prove_suite(dialect, tests, user)
 
-    require(proof["before"]["summary"] == summary(dialect, tests, False), f"before the change: {proof['before']}")
+    expected = summary(dialect, tests, False)
+    require(proof["before"]["summary"] == expected, f"before the change, expected {expected}: {proof}")
     require(proof["verdict"] != "proven", f"it is proven: {proof}")

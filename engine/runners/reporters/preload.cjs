@@ -57,3 +57,15 @@ if (process.env.HWCODE_RESULTS && process.argv[1] && fs.existsSync(process.argv[
     process.argv.splice(2, Infinity, ...rewrite(runner, given));
   }
 }
+
+// `node --test` takes a file for passed if it calls `process.exit(0)`, and never learns of its remaining tests.
+if (process.env.HWCODE_NODE_TEST && process.env.NODE_TEST_CONTEXT && !process.execArgv.includes('--test-force-exit')) {
+  let hasRunDry = false;
+  process.on('beforeExit', () => (hasRunDry = true));
+  process.on('exit', (code) => {
+    if (code === 0 && !hasRunDry && process.moduleLoadList.includes('NativeModule internal/test_runner/harness')) {
+      fs.writeSync(2, 'Error: the process ended before all results were reported. Use --test-force-exit instead.\n');
+      process.exitCode = 1;
+    }
+  });
+}

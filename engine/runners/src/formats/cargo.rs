@@ -48,7 +48,7 @@ pub(super) fn read(text: &str) -> Run {
     let patterns = Patterns {
         target: pattern(r"^ +(?:Running .*\((?<binary>.*)\)|Doc-tests (?<crate>\S+))$"),
         start: pattern(r"^running (\d+) tests?$"),
-        test: pattern(r"test (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+?)? +\.\.\.(?: (ok|FAILED|ignored)\b)?"),
+        test: pattern(r"test (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+?)? +\.\.\.(?: (ok|FAILED|ignored))?"),
         totals: pattern(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored"),
         doctest: pattern(r"^(\S+) - (.*?) ?\(line (\d+)\)$"),
     };
@@ -124,10 +124,11 @@ impl Reader {
         let mut tests = Vec::new();
         for (name, outcome) in &block.tests {
             let message = messages.get(name.as_str());
-            let (outcome, message) = match (outcome, totals) {
-                (Some(outcome), _) => (*outcome, message.cloned().unwrap_or_default()),
-                (None, None) => (Outcome::Failed, CRASHED.to_owned()),
-                (None, Some(_)) => message.map_or((Outcome::Passed, String::new()), |it| (Outcome::Failed, it.clone())),
+            let (outcome, message) = match (message, outcome, totals) {
+                (Some(message), ..) => (Outcome::Failed, message.clone()),
+                (None, Some(outcome), _) => (*outcome, String::new()),
+                (None, None, Some(_)) => (Outcome::Passed, String::new()),
+                (None, None, None) => (Outcome::Failed, CRASHED.to_owned()),
             };
             tests.push((self.id(name, patterns), outcome, message));
         }
@@ -173,6 +174,12 @@ impl Block {
                 _ => Outcome::Skipped,
             });
             self.tests.push((found[1].to_owned(), outcome));
+        }
+        // A child process of another test can print between a name and its result.
+        if let Some((_, outcome @ None)) = self.tests.last_mut()
+            && (line.ends_with("ignored") || line.contains("ignored, "))
+        {
+            *outcome = Some(Outcome::Skipped);
         }
     }
 }
@@ -236,6 +243,8 @@ test result: FAILED. 1 passed; 1 failed; 1 ignored; 0 measured
         ];
         assert_eq!(lines(read(&format!("{START}test t::splits ... FAILED\n{END}"))), expected);
         assert_eq!(lines(read(&format!("{START}test t::splits ... noise\nFAILED\n{END}"))), expected);
+        let noisy = START.replace("... ignored", "... noise ignored").replace("... ok", "... oknoise");
+        assert_eq!(lines(read(&format!("{noisy}test t::splits ... ok\nFAILED\n{END}"))), expected);
     }
 
     #[test]
