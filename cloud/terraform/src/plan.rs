@@ -54,8 +54,8 @@ impl Checked {
         let settings = &terraform.settings;
         let layout = request.resolve(terraform, link, cwd)?;
         let entry = layout.inside(&request.path).ok_or_else(|| Fault::new("`path` is not inside `root`"))?;
-        let manifest = layout.read(link.root(), settings.relaxes(Rule::Symlinks))?;
-        let inputs = request.inputs(&layout, &manifest)?;
+        let mut manifest = layout.read(link.root(), settings.relaxes(Rule::Symlinks))?;
+        let inputs = request.inputs(link.root(), &layout, &mut manifest)?;
         let policy = Policy { settings, redactor: &link.redactor };
         let report = policy.check_with(&manifest, &entry, &Fetched::default(), &inputs);
         report.verdict()?;

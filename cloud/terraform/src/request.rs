@@ -7,8 +7,9 @@ use hwcode_sandbox::{Located, Place};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::manifest::join;
-use crate::{Inputs, Layout, Manifest, Terraform};
+use crate::manifest::{join, split};
+use crate::policy::is_variables;
+use crate::{Exclusion, Inputs, Layout, Manifest, Terraform};
 
 pub(crate) const DEFAULT_WORKSPACE: &str = "default";
 
@@ -78,8 +79,9 @@ impl Request {
         self.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
     }
 
-    /// Its files as the manifest names them. One that was left out of the upload is an error.
-    pub fn inputs(&self, layout: &Layout, manifest: &Manifest) -> Result<Inputs, Fault> {
+    /// Its files as the manifest names them. One that was left out of the upload is an error. Private variable files
+    /// that Terraform would not read are taken out of the manifest.
+    pub fn inputs(&self, project: &Path, layout: &Layout, manifest: &mut Manifest) -> Result<Inputs, Fault> {
         let uploaded = |named: &String| {
             let path = join(&self.path, named).and_then(|path| layout.inside(&path));
             path.filter(|path| manifest.files.contains_key(path)).ok_or_else(|| {
@@ -88,10 +90,25 @@ impl Request {
                 )
             })
         };
-        Ok(Inputs {
-            var_files: self.var_files.iter().map(uploaded).collect::<Result<_, _>>()?,
-            backend_config: self.backend_config.iter().map(uploaded).collect::<Result<_, _>>()?,
-        })
+        let var_files: Vec<String> = self.var_files.iter().map(uploaded).collect::<Result<_, _>>()?;
+        let backend_config = self.backend_config.iter().map(uploaded).collect::<Result<_, _>>()?;
+        let is_private = |path: &&String| {
+            let path = Path::new(&layout.root).join(path);
+            hwcode_snapshot::is_ignored(project, &path, false) && !hwcode_snapshot::is_tracked(project, &path)
+        };
+        let is_read = |path: &String| {
+            let name = split(path).1.trim_end_matches(".json");
+            var_files.contains(path) || name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
+        };
+        let private = manifest.files.keys().filter(|path| is_variables(path)).filter(is_private);
+        let (private, unread): (Vec<_>, Vec<_>) = private.cloned().partition(is_read);
+        for path in unread {
+            manifest.files.remove(&path);
+            manifest
+                .left_out
+                .push(Exclusion { path, reason: "Git ignores it, and `var_files` does not name it".into() });
+        }
+        Ok(Inputs { var_files, backend_config, private })
     }
 
     pub fn init_options(&self) -> Vec<String> {

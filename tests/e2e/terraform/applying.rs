@@ -173,3 +173,24 @@ fn an_argument_that_the_tool_does_not_know_is_refused() {
 
     model.results()[..3].iter().for_each(|result| _ = result.has("unknown field"));
 }
+
+#[test]
+fn a_private_variable_file_is_sent_only_if_it_is_used_and_then_its_secret_asks() {
+    let secret = "db_password = \"Zq81-hunter2-Xp07\"\n";
+    let lock = "provider \"registry.terraform.io/hashicorp/aws\" {\n  version = \"6.46.0\"\n  hashes = [\n    \
+                \"h1:q7Zb0kXw3Jr9uTn5YcV1mHd8LsE2aPf6GiO4xRt0NyA=\",\n  ]\n}\n";
+    let project = shop()
+        .with(".gitignore", "*.tfvars\n.terraform*\n")
+        .with("infra/.terraform.lock.hcl", lock)
+        .with("infra/prod.tfvars", secret)
+        .in_git();
+    let with_file = call("terraform", json!({ "command": "plan", "path": "infra", "var_files": ["prod.tfvars"] }));
+    let model = project.model([plan(), with_file, finish("Done.")]);
+
+    project.hwcode("run infra go").waits().has("prod.tfvars:1: this file holds a secret").lacks("hunter2");
+    assert_eq!(project.sh("grep -rl hunter2 ../prod || true"), "");
+    project.hwcode("runs approve latest").succeeds();
+
+    model.results()[0].has("left out  prod.tfvars").has("hashicorp/aws 6.46.0");
+    model.results()[1].has("variables prod.tfvars");
+}

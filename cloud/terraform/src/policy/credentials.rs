@@ -41,6 +41,14 @@ impl Checker<'_> {
         }
     }
 
+    /// A secret may stand there, but only a person can agree to sending it.
+    pub(super) fn private_variables(&mut self, path: &str, bytes: &[u8]) {
+        let by_name = self.parse(path).and_then(|document| Some(literals(&document.top).first()?.1));
+        if let Some(line) = by_name.or(first_known_secret(bytes, self.policy.redactor)) {
+            self.caution(path, line, "this file holds a secret, which goes to where Terraform runs".into());
+        }
+    }
+
     pub(super) fn literal_credentials(&mut self, path: &str, top: &Node) {
         for (name, line) in literals(top) {
             self.refuse(Rule::Credentials, path, line, format!("`{name}` is a literal credential; {ADVICE}"));

@@ -47,6 +47,8 @@ pub struct Inputs {
     pub var_files: Vec<String>,
     /// Later ones win, and all win over the `backend` block.
     pub backend_config: Vec<String>,
+    /// The variable files that Git ignores, which is where teams keep secrets.
+    pub private: Vec<String>,
 }
 
 /// One use of a module.
@@ -98,11 +100,15 @@ impl Policy<'_> {
         };
         manifest.links.iter().for_each(|link| checker.refuse_link(link));
         for (path, bytes) in own {
-            checker.known_secrets(path, bytes);
-            if (is_variables(path) || inputs.var_files.iter().any(|given| given == path))
-                && let Some(document) = checker.parse(path)
-            {
-                checker.literal_credentials(path, &document.top);
+            let has_variables = is_variables(path) || inputs.var_files.iter().any(|given| given == path);
+            if inputs.private.iter().any(|private| private == path) {
+                checker.private_variables(path, bytes);
+            } else if split(path).1 != LOCK_FILE {
+                // A lock file's checksums look like keys.
+                checker.known_secrets(path, bytes);
+                if has_variables && let Some(document) = checker.parse(path) {
+                    checker.literal_credentials(path, &document.top);
+                }
             }
         }
         for path in &inputs.backend_config {
