@@ -1,9 +1,10 @@
 //! Wires the cloud in: one unlocked vault for the process, and the user's settings and environment.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use hwcode_cloud::{Cloud, CloudSettings, Host, Keeper, PASSWORD_FILE_VARIABLE};
+use hwcode_cloud::{Cloud, CloudSettings, Host, Keeper, Ledger, PASSWORD_FILE_VARIABLE};
 use hwcode_engine::Registry;
 use hwcode_terraform::Terraform;
 use hwcode_tui::Language;
@@ -41,6 +42,13 @@ pub fn unconnected() -> Arc<Terraform> {
     let keeper = Arc::new(Keeper::new("".as_ref(), None));
     let cloud = Cloud::new(CloudSettings::default(), Host::default(), keeper);
     Arc::new(Terraform::new(cloud.into(), Default::default()))
+}
+
+/// A run whose ledger would be wrong without this log, unless it is among the logs that go with it.
+pub fn depends_on(log: &Path, going: &[PathBuf]) -> Option<String> {
+    let ledger = Ledger::read_alone(log).ok()?;
+    let stays = |other: PathBuf| other.exists() && !going.contains(&other);
+    ledger.runs_it_cleaned().find(|run| stays(log.with_file_name(format!("{run}.jsonl")))).map(str::to_owned)
 }
 
 pub fn register(registry: &mut Registry, terraform: &Arc<Terraform>) {

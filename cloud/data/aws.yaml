@@ -272,6 +272,9 @@ resources:
   - by: ec2 associate-route-table
     id: AssociationId
     delete: ec2 disassociate-route-table --association-id {id}
+    find: >-
+      ec2 describe-route-tables --route-table-ids {--route-table-id}
+      | RouteTables[].Associations[?SubnetId == '{--subnet-id}'][]
     alters: --subnet-id
   - by: ec2 create-nat-gateway
     id: NatGateway.NatGatewayId

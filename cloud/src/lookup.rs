@@ -14,7 +14,7 @@ use crate::catalog::Grammar;
 use crate::command::Command;
 use crate::concerns::{is_own_name, is_subject};
 use crate::ledger::{creates, recipe};
-use crate::{Class, Cloud, Connection, Provider, handles_in};
+use crate::{Class, Cloud, Connection, Provider};
 
 /// What `az` and `aws` exit with when they do not understand their arguments, and a shell when it finds no program.
 const USAGE_ERRORS: [Exit; 3] = [Exit::Code(2), Exit::Code(252), Exit::Code(127)];
@@ -242,7 +242,7 @@ impl Cloud {
 
     async fn ask(&self, link: &Link, read: &Call, lookup: Lookup) -> Result<Answer, Fault> {
         // Nobody has approved anything yet, so no secret may leave in a name.
-        let has_secret = lookup.argv.iter().any(|word| handles_in(word).next().is_some());
+        let has_secret = !read.handles().is_empty() && read.command.cli.grammar != Grammar::Verb;
         if has_secret || !matches!(read.classification.class, Class::Read | Class::SecretRead) {
             return Ok(Answer::default());
         }

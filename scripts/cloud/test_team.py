@@ -1,11 +1,12 @@
 """An account that is in use, and the logins and deploy tools that a team has. The real `aws` CLI against moto."""
 
+import hashlib
 import json
 import re
 import zipfile
 from collections.abc import Callable
 
-from stage import AWS_ACCOUNT, AWS_KEYS, CANARY, Json, Stage, cloud, finish
+from stage import AWS_ACCOUNT, AWS_KEYS, CANARY, TOOLS, Json, Request, Response, Stage, cloud, finish
 
 TRUST = json.dumps(
     {
@@ -159,6 +160,41 @@ class Team(Stage):
         self.assertIn("assumed-role/ci/", self.identity_with("default"))
         self.assertFalse((self.state / "cloud/credentials.enc").exists())
         self.leaked_nothing(but=keys)
+
+    def test_single_sign_on(self) -> None:
+        start = "https://portal.example/start"
+        self.use_profile(
+            f"[profile sso]\nsso_start_url = {start}\nsso_region = us-east-1\nsso_account_id = {AWS_ACCOUNT}\n"
+            "sso_role_name = Developer\n"
+        )
+        keys = self.aws(f"sts assume-role --role-arn arn:aws:iam::{AWS_ACCOUNT}:role/sso --role-session-name dev")
+        given = {name[0].lower() + name[1:]: value for name, value in keys["Credentials"].items()}
+
+        def portal(request: Request) -> Response:
+            self.assertEqual(request.headers["x-amz-sso_bearer_token"], CANARY)
+            return 200, {"roleCredentials": given | {"expiration": 4102444800000}}
+
+        self.env["AWS_ENDPOINT_URL_SSO"] = self.serve(portal)
+        self.hwcode("run cloud Look --input provider=aws --input credentials=sso", exits=3)
+        self.assertIn("aws sso login", self.printed)
+        self.hwcode("runs cancel latest")
+
+        token = self.machine / f"home/.aws/sso/cache/{hashlib.sha1(start.encode()).hexdigest()}.json"
+        token.parent.mkdir(parents=True, exist_ok=True)
+        token.write_text(json.dumps({"accessToken": CANARY, "expiresAt": "2100-01-01T00:00:00Z"}))
+        self.assertIn("assumed-role/sso/dev", self.identity_with("sso"))
+        self.leaked_nothing(but=token)
+
+    def test_version_1_of_the_cli_sends_every_call_to_the_endpoint(self) -> None:
+        self.env["PATH"] = f"{TOOLS}/aws1/bin:/usr/bin:/bin"
+        self.script = [finish(), finish(), cloud("aws sqs create-queue --queue-name jobs")]
+        self.script += [finish(), LOOK, finish(), finish()]
+        self.plan("aws", AWS_KEYS, AWS_ACCOUNT)
+        self.approve_to_the_end("done")
+
+        self.assertEqual(len(self.inventory()["queues"]), 1, self.printed)
+        self.clean_up()
+        self.assertEqual(self.inventory()["queues"], [])
 
     def test_the_projects_own_script_deploys_with_keys_that_expire(self) -> None:
         script = self.project / "deploy.sh"

@@ -15,5 +15,6 @@ from_pypi moto 'moto[server]==5.2.7' botocore==1.45.11
 test_apart() {
     HWCODE=$HWCODE CLOUD_TOOLS=$tools PYTHONPATH=scripts/cloud \
         unshare --map-root-user --net --pid --mount-proc --kill-child \
-        sh -c 'ip link set lo up && "$@"' - "$venv/bin/python" -m unittest discover --verbose -s "$@"
+        sh -c 'ip link set lo up && mount --bind scripts/cloud/hosts /etc/hosts && "$@"' - \
+        "$venv/bin/python" -m unittest discover --verbose -s "$@"
 }

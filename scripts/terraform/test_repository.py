@@ -165,6 +165,7 @@ class Repository(Shop):
         first = self.deploy([write("envs/staging/app.tf", app(3)), planning, APPLY])
         first_run = self.latest()
         self.assertEqual(len(first), 2, self.results())
+        self.assertIn("Applied: 7 to create", self.results()[4])
         self.assertIn('exists already as module.app.aws_cloudwatch_metric_alarm.this["errors"]', first[1])
         for shown in ("workspace staging", "staging.tfvars", "hashicorp/aws 6.46.0", "dynamodb-table/aws 4.2.1"):
             self.assertIn(shown, self.printed)

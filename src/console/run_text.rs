@@ -18,7 +18,10 @@ fn standing(view: &RunView) -> String {
     let RunView { id, phase, .. } = view;
     match (view.status, &view.question) {
         (Status::Done, _) => {
-            let changed = if view.changed.is_empty() { "nothing".to_owned() } else { some_of(&view.changed) };
+            let remote = view.changed_remotely.len();
+            let remote = (remote > 0).then(|| format!("{} elsewhere", counted(remote, "thing")));
+            let changed: Vec<_> = remote.into_iter().chain(view.changed.iter().cloned()).collect();
+            let changed = if changed.is_empty() { "nothing".to_owned() } else { some_of(&changed) };
             let spent = format!("{} and {} s", counted(view.spend.steps, "step"), view.seconds);
             format!("{}\nRun {id} is done, after {spent}. Changed: {changed}.", view.summary).trim_start().to_owned()
         }

@@ -31,6 +31,12 @@ impl Ledger {
         Self::fold(&header.id, &entries)
     }
 
+    /// The other runs of whose resources this one removed some. Without its log they would seem to be active again.
+    pub fn runs_it_cleaned(&self) -> impl Iterator<Item = &str> {
+        let removed = self.movements.iter().flat_map(|movement| &movement.removed);
+        removed.map(|resource| resource.run.as_str()).filter(|run| *run != self.run)
+    }
+
     /// Works out what is active anew. `runs` may include this one.
     pub fn merge(&mut self, runs: &[Self]) {
         let others = runs.iter().filter(|other| other.run != self.run);

@@ -84,8 +84,8 @@ impl Resource {
 
     pub(super) fn is_part_of(&self, whole: &Self) -> bool {
         whole.is_called(&self.part_of)
+            && whole.part_of.is_empty()
             && whole.service() == self.service()
-            && whole.kind != self.kind
             && whole.account == self.account
             && whole.region == self.region
     }

@@ -40,6 +40,9 @@ pub struct RunView {
     pub tries: Vec<Try>,
     /// Files that differed from the run's start when it last stopped.
     pub changed: Vec<String>,
+    /// What it changed beyond this machine, such as in a cloud account.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed_remotely: Vec<String>,
     pub spend: Spend,
     /// Working time, without waiting.
     pub seconds: u64,
@@ -148,6 +151,7 @@ impl Run {
             summary: self.summary.clone(),
             tries: self.tries.clone(),
             changed: self.changed.clone(),
+            changed_remotely: self.changed_remotely.clone(),
             spend: self.agent.spent,
             seconds: self.meter.worked.as_secs(),
             sandbox: self.agent.backend.clone(),

@@ -155,6 +155,11 @@ fn delete(ids: &[String], force: bool, places: &Places) -> Result<(), Fault> {
                     .cause(run.warnings.join("; "))
                     .hint("this log is hwcode's only record of that; --force deletes it all the same"));
             }
+            Ok(Some(_)) if let Some(other) = crate::cloud::depends_on(log, &logs) => {
+                return Err(refusal
+                    .cause(format!("it is the only record that cloud resources of run {other} are gone"))
+                    .hint("delete that run's log with it; --force deletes it all the same"));
+            }
             Err(fault) => return Err(refusal.cause(fault).hint("--force deletes it all the same")),
             Ok(_) => {}
         }

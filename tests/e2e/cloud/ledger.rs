@@ -20,7 +20,11 @@ fn a_finished_run_warns_of_what_is_active_and_cleanup_deletes_it_in_reverse_each
     let checks = [finish("Unseen."), cloud("aws ec2 describe-vpcs"), finish("Seen."), finish("All is up.")];
     let model = user.at_the_gate(work.into_iter().chain(checks));
     let done = user.allow_the_rest().succeeds();
-    done.has("Look at the result").has("Still active").has("ec2 vpc vpc-1").has("hwcode cloud cleanup");
+    done.has("Changed: 2 things elsewhere")
+        .has("Look at the result")
+        .has("Still active")
+        .has("ec2 vpc vpc-1")
+        .has("hwcode cloud cleanup");
     assert_eq!(user.active(), ["vpc-1", "subnet-1"]);
     let folder = format!(".hwcode/cloud/runs/{}", user.project.latest_run()["id"].as_str().unwrap());
     assert_eq!(

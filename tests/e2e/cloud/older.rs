@@ -90,6 +90,8 @@ fn a_later_run_knows_changes_and_deletes_what_an_earlier_one_made() {
     assert_eq!(user.active(), ["site"]);
     user.hwcode("cloud cleanup latest").succeeds().has("nothing left");
     user.hwcode(&format!("cloud cleanup {first}")).waits().has("--confirm=site").lacks("spare");
+    user.hwcode("runs cancel latest").succeeds();
+    user.hwcode("sessions delete latest").has("only record").has(&first);
 }
 
 #[test]
