@@ -200,6 +200,11 @@ impl Claim {
             None => !tests_now.contains(&id.without_case()),
             Some(outcome) => outcome == Outcome::Skipped,
         };
+        // With no test named, nothing else compares the suite. Gradle takes a test that ends its process for skipped.
+        let stopped = names_of(before.report.with(Outcome::Passed).filter(is_lost));
+        if self.tests.is_empty() && !stopped.is_empty() {
+            return short(Inconclusive, format!("these passed, and are now skipped or gone: {}", some_of(&stopped)));
+        }
         match names_of(before.report.with(Outcome::Failed).filter(is_new).filter(is_lost)) {
             lost if lost.is_empty() => Ok(()),
             lost => short(Inconclusive, format!("these failed, and are now skipped or gone: {}", some_of(&lost))),
@@ -232,6 +237,13 @@ mod tests {
         for cheat in ["ok 1 a\nok 2 b # SKIP", "ok 1 a", ""] {
             assert_eq!(conclude(&both, red, (0, cheat)), StillFails, "{cheat}");
             assert_eq!(conclude(&claim(&[]), red, (0, cheat)), Inconclusive, "{cheat}");
+        }
+    }
+
+    #[test]
+    fn a_flip_is_no_proof_if_another_test_no_longer_runs() {
+        for after in ["ok 1 a", "ok 1 a\nok 2 b # SKIP"] {
+            assert_eq!(conclude(&claim(&[]), (1, "not ok 1 a\nok 2 b"), (0, after)), Inconclusive, "{after}");
         }
     }
 
