@@ -256,7 +256,7 @@ CARGO = Ecosystem(
         "cargo",
         {
             ".gitignore": "/target\n",
-            "rustfmt.toml": 'use_small_heuristics = "Max"\n',
+            "rustfmt.toml": 'style_edition = "2024"\nuse_small_heuristics = "Max"\n',
             "Cargo.toml": '[package]\nname = "shop"\nedition = "2021"\n\n[dependencies]\nitoa = "1"\n',
             "src/lib.rs": (
                 "pub fn total(price: u32, count: u32) -> String {\n"
