@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hwcode_core::typed::{self, Most};
-use hwcode_core::{Fault, Link, Ran, Terminal};
+use hwcode_core::{Fault, Journals, Link, Ran, Terminal};
 use hwcode_sandbox::{Globs, Policy, Request, Scope};
 use hwcode_snapshot::{Store, TreeId};
 use serde::Serialize;
@@ -29,6 +29,8 @@ pub struct Site {
     pub run: Run,
     /// The Git commit that the project stood at when the run began.
     pub start_commit: Option<String>,
+    /// What the run's commands and tools have changed, ignored files included.
+    pub journals: Journals,
     pub store: Arc<Store>,
     /// The project as the phase's checks found it.
     pub tree: TreeId,

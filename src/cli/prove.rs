@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hwcode_core::{Entry, Fault, Log, Record, counted, snapshot_fault, snapshot_store, some_of};
+use hwcode_core::{Entry, Fault, Journals, Log, Record, counted, snapshot_fault, snapshot_store, some_of};
 use hwcode_engine::Run;
 use hwcode_engine::definition::Test;
 use hwcode_evals::sessions::{CheckRun, Stats};
@@ -126,6 +126,7 @@ pub async fn run(args: Args, places: &Places) -> Result<Status, Fault> {
             Vec::from_iter(first_change.zip(entries.last()).map(|(first, last)| first.time..last.time))
         }
     };
+    bench.journals = Some(Journals::of(&places.state, &header.id));
     bench.env = run.as_ref().map(|run| run.state().shown_values().environment()).unwrap_or_default();
     let stats = Stats::read(&log, &Default::default())?;
     let RunsClaim { claim, files, setup, start: known } =

@@ -1,7 +1,10 @@
 //! Where a session's journals are: `journals/SESSION/LINE`, by the line of its log at which each was started.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+use hwcode_journal::Original;
 
 const JOURNALS: &str = "journals";
 /// Ends the name of a journal in which an undo or a rewind has recorded its own changes.
@@ -45,6 +48,12 @@ impl Journals {
     /// Whether the session's own last change to the file left the bytes with this digest.
     pub(crate) fn last_wrote(&self, path: &Path, digest: &str) -> bool {
         self.list().iter().rev().any(|journal| hwcode_journal::last_wrote(&journal.path, path, digest))
+    }
+
+    /// The files that the session has changed, as it found them. A journal that cannot be read gives none.
+    pub fn originals(&self) -> HashMap<PathBuf, Original> {
+        let journals: Vec<PathBuf> = self.list().into_iter().map(|journal| journal.path).collect();
+        hwcode_journal::originals(&journals).unwrap_or_default()
     }
 
     /// Lets a fork take back what its session did. `renumber` gives the fork's line for one of the session's.

@@ -7,6 +7,7 @@ mod database;
 mod expiry;
 mod location;
 mod log;
+mod originals;
 mod recorder;
 #[cfg(test)]
 mod tests;
@@ -16,5 +17,6 @@ pub use database::database_of;
 pub use expiry::{KEPT_FOR, remove_expired};
 pub use location::{Location, Status, is_open_for_writing, open_folder};
 pub use log::{created_paths, has_changes, last_wrote};
+pub use originals::{Original, originals};
 pub use recorder::{Intent, LARGEST_HASHED, Purpose, RecordError, Recorder};
 pub use undo::{Kept, Undone, undo, undo_except};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use hwcode_core::{Fault, Terminal, off_thread, some_of};
+use hwcode_core::{Fault, Journals, Terminal, off_thread, some_of};
 use hwcode_runners::Runners;
 use hwcode_sandbox::{Backend, Layer, Network, Policy, Restraints, Scope};
 use hwcode_snapshot::{Store, TreeId};
@@ -37,6 +37,8 @@ pub struct Bench {
     pub secrets: Secrets,
     /// An ignored file that was written at one of these times is the agent's, and no trial gets it.
     pub agent_times: Vec<Range<Timestamp>>,
+    /// Where such a file was the user's before, these have the version that a trial gets.
+    pub journals: Option<Journals>,
     pub env: Vec<(String, String)>,
     /// For each run.
     pub timeout: Duration,
@@ -64,6 +66,7 @@ impl Bench {
             restraints: Restraints::default(),
             secrets: Secrets::Only(Vec::new()),
             agent_times: Vec::new(),
+            journals: None,
             env: Vec::new(),
             timeout: Duration::from_secs(3_600),
             setup: String::new(),
@@ -96,6 +99,7 @@ impl Bench {
             hidden: self.restraints.hidden.clone(),
             secrets: self.secrets.clone(),
             agent_times: self.agent_times.clone(),
+            originals: self.journals.as_ref().map(Journals::originals).unwrap_or_default(),
             added_or_removed: self.added_or_removed.clone(),
         };
         let (store, now) = (self.store.clone(), self.now.clone());
@@ -162,6 +166,13 @@ impl Bench {
                 "The copy lacks {}: Git ignores that, and it is build output or the agent wrote it. A setup command \
                  can make it there.",
                 names(&extras.built)
+            ));
+        }
+        if !extras.restored.is_empty() {
+            sentences.push(format!(
+                "The copy has {} as it was before the agent changed it, since Git ignores that. A setup command can \
+                 make it anew.",
+                names(&Vec::from_iter(extras.restored.keys().cloned()))
             ));
         }
         if !extras.withheld.is_empty() {

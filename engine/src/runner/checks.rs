@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hwcode_core::{Fault, Ran, Stop, snapshot_fault, some_of};
+use hwcode_core::{Fault, Journals, Ran, Stop, snapshot_fault, some_of};
 use hwcode_runners::missing_runner;
 use hwcode_sandbox::leftovers::is_lock_file;
 use hwcode_sandbox::{Backend, Exit, Policy, Scope};
@@ -160,6 +160,7 @@ impl Drive<'_> {
             link: self.agent.link(),
             run,
             start_commit: self.agent.header().commit.clone(),
+            journals: Journals::of(self.agent.state_folder(), &self.agent.header().id),
             store: self.agent.store().clone(),
             tree: tree.clone(),
             policy: policy.clone(),

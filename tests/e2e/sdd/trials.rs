@@ -120,6 +120,19 @@ fn ignored_code_that_the_user_generated_is_there_and_stays_as_it_is() {
 }
 
 #[test]
+fn an_ignored_file_that_the_agent_has_changed_is_there_as_the_user_had_it() {
+    let counts = "check is_seeded \"$(cat data/rows)\" seed; echo used >> data/rows\n";
+    let project =
+        cart().with(".gitignore", "data\n").with("tests/rows.sh", counts).in_git().with("data/rows", "seed\n");
+
+    short_run(&project, specify(), [test_it(), shell("sh test.sh").and(implement_it())]).0.succeeds();
+
+    project.read("data/rows").has("used");
+    assert_eq!(receipt(&project)["suite"]["after"], "3 passed");
+    project.hwcode("prove").succeeds();
+}
+
+#[test]
 fn an_environment_that_git_ignores_only_in_part_is_there_whole() {
     for back_end in BACK_ENDS {
         let project = under(back_end, python_cart().with(".gitignore", "bin\nlib\n__pycache__\n").in_git());

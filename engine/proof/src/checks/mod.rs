@@ -120,6 +120,7 @@ fn bench(site: &Site, setup: &str) -> Result<Bench, Fault> {
     bench.restraints = site.policy.restraints.clone();
     bench.secrets = Secrets::All;
     bench.agent_times = site.run.working_times().to_vec();
+    bench.journals = Some(site.journals.clone());
     bench.env = site.values.environment();
     bench.timeout = site.timeout;
     bench.setup = setup.to_owned();

@@ -3,15 +3,16 @@
 //! Both sides of a proof get the same, so nothing here can make a check flip. Build output and what the agent wrote
 //! stay out, as they would bring the change into the starting state.
 
-use std::collections::{BTreeSet, HashSet};
-use std::fs::{self, File, Metadata};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use hwcode_core::Terminal;
 use hwcode_guard::{could_be_secret_file, is_secret_file};
+use hwcode_journal::Original;
 use hwcode_sandbox::Place;
 use hwcode_sandbox::leftovers::is_cache;
 use hwcode_snapshot::is_tracked;
@@ -43,6 +44,8 @@ pub(crate) struct Extras {
     lent: Vec<PathBuf>,
     /// Each folder comes before what it holds.
     copied: Vec<PathBuf>,
+    /// Those of the copies that the agent has changed, each as it was before.
+    pub restored: BTreeMap<PathBuf, Original>,
     /// In the snapshot, but not for a trial: secret files, and the part of an environment that Git does not ignore.
     pub dropped: Vec<PathBuf>,
     /// Left out as build output, or as the agent's.
@@ -58,6 +61,8 @@ pub(crate) struct Search {
     pub hidden: Vec<PathBuf>,
     pub secrets: Secrets,
     pub agent_times: Vec<Range<Timestamp>>,
+    /// By real path.
+    pub originals: HashMap<PathBuf, Original>,
     pub added_or_removed: Vec<PathBuf>,
 }
 
@@ -152,8 +157,15 @@ impl Search {
         }
         // The session's commands see `.env` whoever made it, as after `cp .env.example .env`.
         let is_settings = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"));
-        if self.is_agents(metadata) && !is_settings || stale.contains(&without_endings(&path)) {
-            extras.built.push(path);
+        let is_stale = stale.contains(&without_endings(&path));
+        if is_stale || self.is_agents(metadata) && !is_settings {
+            match self.originals.get(&self.project.join(&path)).filter(|_| !is_stale) {
+                Some(original) => {
+                    extras.restored.insert(path.clone(), original.clone());
+                    extras.copied.push(path);
+                }
+                None => extras.built.push(path),
+            }
             return NOTHING;
         }
         match metadata.len() {
@@ -270,6 +282,11 @@ impl Extras {
 
     fn copy(&self, path: &Path, tree: &Path) -> io::Result<()> {
         let (from, to) = (self.project.join(path), tree.join(path));
+        if let Some(Original { copy, mode, modified }) = self.restored.get(path) {
+            fs::copy(copy, &to)?;
+            File::open(&to)?.set_modified(*modified)?;
+            return fs::set_permissions(to, Permissions::from_mode(mode & 0o777));
+        }
         let metadata = from.symlink_metadata()?;
         if metadata.is_dir() {
             return fs::create_dir(to);
