@@ -6,14 +6,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use hwcode_core::{Fault, Journals, Terminal, off_thread, some_of};
+use hwcode_disk::Scratch;
 use hwcode_runners::Runners;
 use hwcode_sandbox::{Backend, Layer, Network, Policy, Restraints, Scope};
 use hwcode_snapshot::{Store, TreeId};
 use jiff::Timestamp;
 
-use crate::State;
 use crate::throwaway::{Extras, Search, Throwaway};
 use crate::trial::{Job, Place, Trial};
+use crate::{State, quoted};
+
+const HAS_GO_CACHE: &str = r#"[ -d "${GOCACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/go-build}/00" ]"#;
 
 /// Which of the project's secret files, such as `.env`, a trial gets.
 #[derive(Debug, Clone)]
@@ -51,13 +54,17 @@ pub struct Bench {
     extras: Mutex<Option<Arc<Extras>>>,
     /// The tree that was used last, from which the next one is made.
     spent: Mutex<Option<Throwaway>>,
+    /// For a user with no build cache of Go's, as in CI. Else each trial would compile the standard library.
+    go_cache: Option<Scratch>,
 }
 
 impl Bench {
     /// With no secret file, and no network beyond this machine.
     pub fn new(terminal: Terminal, store: Arc<Store>, project: PathBuf, now: TreeId) -> Result<Self, Fault> {
+        let is_go = ["go.mod", "go.work"].iter().any(|name| project.join(name).exists());
         Ok(Self {
             runners: Runners::load(&project)?,
+            go_cache: is_go.then(|| Scratch::for_work("go-cache").ok()).flatten(),
             terminal,
             store,
             project,
@@ -120,7 +127,7 @@ impl Bench {
     pub(crate) async fn run(&self, tree: &mut Throwaway, job: Job<'_>) -> Result<Trial, Fault> {
         let mut restraints = self.restraints.clone();
         restraints.hidden.extend(self.extras().await?.withheld.iter().map(|path| self.project.join(path)));
-        let policy = Policy {
+        let mut policy = Policy {
             network: self.network,
             layer: Layer::Fresh,
             is_throwaway: true,
@@ -128,13 +135,18 @@ impl Bench {
             stand_in: tree.stand_in.clone(),
             ..Policy::new(&tree.root, Scope { name: "the throwaway tree".into(), ..Scope::everything() })
         };
+        let mut prelude = tree.prelude.clone();
+        if let Some(cache) = self.go_cache.as_ref().map(Scratch::path) {
+            policy.outside.push(cache.to_owned());
+            prelude += &format!("{HAS_GO_CACHE} || export GOCACHE={}\n", quoted(&cache.display().to_string()));
+        }
         let place = Place {
             terminal: &self.terminal,
             runners: &self.runners,
             policy: &policy,
             root: tree.seen_at(),
             cwd: tree.seen_at(),
-            prelude: &tree.prelude,
+            prelude: &prelude,
             setup: if tree.is_set_up { "" } else { &self.setup },
             env: self.env.clone(),
             timeout: self.timeout,
