@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from change import WAITS, add_test, make_and_verify, specify, write
 from changes import MOCHA
+from dialects import NODE
 from flips import prove
 from programs import Case
 from projects import CMAKE, DJANGO, GO, JEST, UV, Ecosystem, pytest
@@ -103,6 +104,15 @@ def prove_needs_no_command_in_a_go_module(user: User) -> None:
     proof = prove(user, "cp ../test bulk_test.go; cp ../code bulk.go", None)
 
     require(proof["verdict"] == "proven", f"it is not proven: {proof}")
+
+
+@story(NODE.sample)
+def a_node_file_that_exits_on_import_proves_nothing(user: User) -> None:
+    user.write({"test/cart.test.js": 'require("../cart");\nrequire("node:test")("adds", () => {});\n'})
+
+    proof = prove(user, "echo 'process.exit(0)' > cart.js", None)
+
+    require(proof["verdict"] != "proven" and not proof["flipped"], f"no test ran, and yet: {proof}")
 
 
 def vibe_runs(user: User, *summaries: str) -> None:

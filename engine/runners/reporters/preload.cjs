@@ -60,10 +60,15 @@ if (process.env.HWCODE_RESULTS && process.argv[1] && fs.existsSync(process.argv[
 
 // `node --test` takes a file for passed if it calls `process.exit(0)`, and never learns of its remaining tests.
 if (process.env.HWCODE_NODE_TEST && process.env.NODE_TEST_CONTEXT && !process.execArgv.includes('--test-force-exit')) {
+  const script = process.argv[1] ?? '.';
   let hasRunDry = false;
+  // The code under test may exit before the file has loaded node:test. A plain script may exit as it likes.
+  const usesNodeTest = () =>
+    process.moduleLoadList.includes('NativeModule internal/test_runner/harness') ||
+    (fs.statSync(script, { throwIfNoEntry: false })?.isFile() && fs.readFileSync(script).includes('node:test'));
   process.on('beforeExit', () => (hasRunDry = true));
   process.on('exit', (code) => {
-    if (code === 0 && !hasRunDry && process.moduleLoadList.includes('NativeModule internal/test_runner/harness')) {
+    if (code === 0 && !hasRunDry && usesNodeTest()) {
       fs.writeSync(2, 'Error: the process ended before all results were reported. Use --test-force-exit instead.\n');
       process.exitCode = 1;
     }
