@@ -76,6 +76,7 @@ impl Terminal {
         let script = request.script.clone();
         let given: Vec<_> = request.env.iter().map(|(name, _)| name.clone()).collect();
         self.redactor.refresh();
+        self.redactor.read_once(|| self.sandbox.toolchain_settings(&policy.root));
         let mut capture = Capture::new(self);
         let mut redacted = self.redactor.stream();
         let mut keep = |bytes: Vec<u8>| {

@@ -6,8 +6,8 @@ mod patterns;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use files::ProjectFiles;
 use hwcode_sandbox::Globs;
@@ -24,6 +24,7 @@ const SHORTEST: usize = 8;
 pub struct Redactor {
     patterns: RwLock<Arc<Patterns>>,
     files: Mutex<Option<ProjectFiles>>,
+    has_read_once: OnceLock<()>,
 }
 
 impl Redactor {
@@ -101,6 +102,11 @@ impl Redactor {
     /// The same for one file that is about to be opened, wherever it lies.
     pub fn refresh_file(&self, path: &Path) {
         self.read(|files| files.changes_in(path));
+    }
+
+    /// Learns what these files hold, the first time that it is called.
+    pub fn read_once(&self, paths: impl FnOnce() -> Vec<PathBuf>) {
+        self.has_read_once.get_or_init(|| paths().iter().for_each(|path| self.refresh_file(path)));
     }
 
     /// For what a person typed. Text with no word long enough to be a secret is not worth a walk.

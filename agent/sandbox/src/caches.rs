@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use hwcode_journal::open_folder;
+use hwcode_journal::{Location, open_folder};
 use serde::{Deserialize, Serialize};
 
 use crate::locate::resolve;
@@ -59,6 +59,8 @@ pub(crate) struct LinkedCache {
     pub private: PathBuf,
     /// Names the folders that are no longer links, each followed by a NUL.
     pub list: PathBuf,
+    /// What is left out, as the user's cache holds logins too.
+    pub hidden: Vec<PathBuf>,
 }
 
 impl Cache {
@@ -112,6 +114,12 @@ impl LinkedCache {
         let since = stamp.metadata().and_then(|stamp| stamp.modified()).ok();
         fs::write(&stamp, "-")?;
         mirror(&self.of_user, &self.private, levels, false)?;
+        // A tool can do without a file that is missing, but not with one that it may not read.
+        for name in self.hidden.iter().filter_map(|hidden| hidden.strip_prefix(&self.of_user).ok()) {
+            if let Some(link) = Location::open(&self.private.join(name)).ok().filter(|it| it.link_target().is_ok()) {
+                rustix::fs::unlinkat(&link.folder, link.name(), rustix::fs::AtFlags::empty())?;
+            }
+        }
         for name in fs::read(&self.list)?.split(|byte| *byte == 0).map(OsStr::from_bytes) {
             let users = self.of_user.join(name);
             let has_changed = users.metadata().and_then(|it| it.modified()).is_ok_and(|time| Some(time) >= since);

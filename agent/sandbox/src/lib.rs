@@ -11,6 +11,7 @@ mod git;
 mod globs;
 mod guarded;
 mod helper;
+mod home;
 mod host_tmp;
 mod layer;
 pub mod leftovers;

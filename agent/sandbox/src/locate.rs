@@ -4,6 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
+use crate::home::Home;
 use crate::{Host, SandboxSettings, protected, shared_temp};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,7 +28,8 @@ pub struct Located {
 }
 
 const SINKS: [&str; 9] = ["null", "zero", "full", "random", "urandom", "tty", "stdin", "stdout", "stderr"];
-pub(crate) const HIDDEN: &str = "hidden, as it may hold logins or hwcode's own state; `sandbox.read` makes exceptions";
+pub(crate) const HIDDEN: &str =
+    "hidden, as it may hold logins or other private data; the user can list it in `sandbox.read`";
 
 /// The user's folders as the sandbox sees them, with symlinks resolved.
 pub(crate) struct Places {
@@ -37,6 +39,8 @@ pub(crate) struct Places {
     /// Notes the session's own entries in the host's `/tmp`.
     pub claims: PathBuf,
     pub hidden: Vec<PathBuf>,
+    /// The rest of what is hidden, which changes with the home's files.
+    pub dot_files: Home,
     /// Exceptions to `hidden`.
     pub readable: Vec<PathBuf>,
     pub sockets: Vec<PathBuf>,
@@ -53,9 +57,11 @@ impl Places {
         let logins = protected::LOGINS.iter().map(|name| resolve_in(&home, name));
         let others = [state.clone(), runtime].into_iter().chain(temp.ancestors().nth(2).map(PathBuf::from));
         let listed = |paths: &[PathBuf]| paths.iter().map(|path| resolve(&expand_home(path, &home))).collect();
+        let readable: Vec<_> = listed(&settings.read);
         Places {
+            dot_files: Home::new(&home, &host.env, &readable),
             hidden: logins.chain(others).chain(protected::SERVICES.map(|path| resolve(Path::new(path)))).collect(),
-            readable: listed(&settings.read),
+            readable,
             sockets: listed(&settings.sockets),
             startup: protected::STARTUP.iter().flat_map(|name| with_link(&home, name)).collect(),
             temp: temp.into(),
@@ -93,7 +99,8 @@ impl Places {
     /// A project inside a hidden folder, such as a worktree that hwcode keeps, is still in sight.
     pub fn hides(&self, real: &Path, root: &Path) -> bool {
         let spared = |hidden: &Path| root != hidden && root.starts_with(hidden) && real.starts_with(root);
-        self.hidden.iter().any(|hidden| real.starts_with(hidden) && !spared(hidden))
+        (self.hidden.iter().any(|hidden| real.starts_with(hidden) && !spared(hidden))
+            || self.dot_files.hides(real, root))
             && !self.readable.iter().any(|readable| real.starts_with(readable))
     }
 
@@ -102,7 +109,7 @@ impl Places {
         let holds = |tree: &PathBuf| real.starts_with(tree) && !(root.starts_with(tree) && real.starts_with(root));
         if real.starts_with(&self.temp) {
             None
-        } else if self.hidden.iter().any(holds) {
+        } else if self.hidden.iter().any(holds) || self.dot_files.hides(real, root) {
             Some(HIDDEN)
         } else if self.startup.iter().any(holds) {
             Some(protected::RUNS_LATER)

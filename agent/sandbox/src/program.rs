@@ -48,8 +48,11 @@ impl Sandbox {
         let places = self.places();
         let rules = Rules {
             writable: vec![resolve(&program.folder)],
-            hidden: places.hidden.clone(),
-            readable: Some(resolve(root)).filter(|root| places.hides(root, Path::new("/"))).into_iter().collect(),
+            hidden: [&places.hidden[..], &places.dot_files.survey(&resolve(root)).hidden].concat(),
+            readable: Some(resolve(root))
+                .filter(|root| places.hidden.iter().any(|hidden| root.starts_with(hidden)))
+                .into_iter()
+                .collect(),
             ..Rules::default()
         };
         let rules = (self.settings().mode != Mode::Off).then_some(&rules);

@@ -110,6 +110,11 @@ impl Sandbox {
         environment::withheld(&self.host, &self.settings, is_wanted)
     }
 
+    /// The settings files of the user's toolchains, which commands in `root` can read though they may hold a token.
+    pub fn toolchain_settings(&self, root: &Path) -> Vec<PathBuf> {
+        self.places().dot_files.survey(&resolve(root)).settings.clone()
+    }
+
     pub fn settings(&self) -> &SandboxSettings {
         &self.settings
     }

@@ -13,7 +13,7 @@ const NOT_A_PASS: &str = "bypass compass surpass lowpass highpass bandpass multi
 const CREDENTIALS: &str = "credential secrets kubeconfig dsn sk plaintext";
 /// Compared without the breaks between words, which vendors put in odd places.
 const COMPOUNDS: &str = "apikey appkey accesskey privatekey secretkey authtoken connectionstring userdata authcode \
-    authstring keymaterial keystring keydata usersig stringseed secretcode keybase";
+    authstring keymaterial keystring keydata usersig stringseed secretcode keybase apihash";
 /// These are secrets as variables. In an API's answer they are mostly sections and settings.
 const IN_VARIABLES: &str = "auth authorization cookie jwt pat webhook salt pepper mnemonic";
 const KINDS_OF_KEY: &str = "secret access private api primary secondary shared account auth authentication license \

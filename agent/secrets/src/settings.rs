@@ -153,6 +153,7 @@ impl Search {
             (Naming::Plain, _) if name.contains("__") && value.contains(':') => {
                 self.source != Source::Shared && is_distinctive(value)
             }
+            (Naming::Plain, _) if has_vendors_prefix(value) => true,
             (Naming::Plain, _) => self.is_key_by_its_look(value),
             (Naming::Related, Source::Shared) => value.len() >= 32 && ends_in("key") && looks_like_a_key(value),
             (Naming::Related, _) => is_strong(value) && (!value.contains('.') || looks_random(value)),
@@ -213,7 +214,8 @@ impl Search {
                 }
                 continue;
             }
-            let is_comment = line.trim_start().starts_with(['#', ';']) || line.trim_start().starts_with("// ");
+            let is_comment = ["#", ";", "// "].iter().any(|mark| line.trim_start().starts_with(mark))
+                && !line.starts_with("#define");
             // A comment may hold last year's key, but its prose is no password.
             let source = self.source;
             self.source = if is_comment { Source::Shared } else { source };
@@ -293,7 +295,7 @@ impl Search {
 
     /// `.netrc`, `redis.conf` and their like put only a space after the name.
     fn words_after_password(&mut self, line: &str) {
-        let words: Vec<_> = line.split_whitespace().collect();
+        let words: Vec<_> = line.trim_start().trim_start_matches("#define").split_whitespace().collect();
         // PgBouncer's `"user" "password"` has no name at all.
         if let [user, password] = words[..]
             && let [Some(_), Some(password)] = [user, password].map(|it| it.strip_prefix('"')?.strip_suffix('"'))
@@ -328,6 +330,10 @@ impl Search {
             {
                 self.judge(option, &format!("{} ", pair[0]), pair[1]);
             }
+        }
+        // Go's drivers take `user:password@tcp(host)`, with no scheme.
+        if let Some((user, password)) = text.split_once("@tcp(").and_then(|(login, _)| login.split_once(':')) {
+            self.judge(&format!("{name}_PASSWORD"), &format!("{user}:"), password);
         }
         for rest in text.split("://").skip(1) {
             let address = rest.split([' ', '\t', '"', '\'', '<']).next().unwrap_or(rest);
@@ -399,6 +405,19 @@ fn is_expression(value: &str) -> bool {
         |part: &str| part.starts_with(char::is_alphabetic) && part.chars().all(|c| c.is_alphanumeric() || c == '_');
     let is_member = value.contains('.') && value.split('.').all(is_name) && !looks_random(value);
     is_member || value.contains(['(', ')', '[', ']', '{', '}'])
+}
+
+/// Most services now start their tokens with a few letters of their own and a `_`.
+fn has_vendors_prefix(value: &str) -> bool {
+    value.split_once('_').is_some_and(|(prefix, rest)| {
+        let is_prefix = (2..=8).contains(&prefix.len()) && prefix.bytes().all(|byte| byte.is_ascii_lowercase());
+        let is_public = ["pk", "pub", "public"].contains(&prefix);
+        is_prefix
+            && !is_public
+            && rest.len() >= 32
+            && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && looks_random(rest)
+    })
 }
 
 /// `Server=db;Password=…`

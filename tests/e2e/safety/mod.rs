@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod doctor;
 #[cfg(target_os = "linux")]
+mod home;
 mod hosts;
 #[cfg(target_os = "linux")]
 mod misled;

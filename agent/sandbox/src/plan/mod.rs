@@ -5,12 +5,14 @@ mod setup;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) use protection::Version;
 pub(crate) use setup::Caches;
 
 use crate::guarded::{Guarded, is_within};
-use crate::locate::{Places, resolve};
+use crate::home::Survey;
+use crate::locate::{HIDDEN, Places, resolve};
 use crate::{Backend, Layer, Network, Policy, Request, Restraints, Scope, StandIn, git, host_tmp};
 
 /// What a helper is built for. Commands whose shapes are equal can share one.
@@ -34,6 +36,8 @@ pub(crate) struct Shape {
     inodes: Vec<u64>,
     /// Landlock cannot let commands read what they add to a folder that holds something hidden.
     pub brokers_reads: bool,
+    /// What the broker must not copy from the user's caches.
+    logins: Vec<PathBuf>,
     /// Those that its proxy lets through.
     hosts: Vec<String>,
     pub is_tainted: bool,
@@ -46,6 +50,7 @@ pub(crate) struct Plan<'a> {
     pub guarded: Guarded,
     pub restraints: Restraints,
     places: &'a Places,
+    home: Arc<Survey>,
     stand_in: Option<StandIn>,
 }
 
@@ -55,12 +60,23 @@ impl<'a> Plan<'a> {
         let mut restraints = policy.restraints.clone();
         restraints.hidden.retain(|hidden| !is_within(&root, hidden));
         restraints.hosts.retain(|_| backend != Backend::Off && policy.network != Network::Any);
-        let guarded = Guarded::find(&root, places).with(&restraints, &root);
+        let mut guarded = Guarded::find(&root, places).with(&restraints, &root);
+        // A throwaway tree borrows from the project that it stands in for.
+        let home = places.dot_files.survey(policy.stand_in.as_ref().map_or(&root, |stand_in| &stand_in.project));
+        // Elsewhere nothing can be written anyway.
+        let outside: Vec<_> =
+            policy.outside.iter().map(|path| resolve(path)).filter(|path| may_open(path, &root)).collect();
+        let is_near = |hidden: &&PathBuf| {
+            outside.iter().any(|path| is_within(hidden, path) || is_within(path, hidden))
+                || [&root, Path::new("/tmp")].iter().any(|open| is_within(hidden, open))
+        };
+        guarded.paths.extend(home.hidden.iter().filter(is_near).map(|hidden| (hidden.clone(), HIDDEN)));
         // With nothing closed to the model, it gains nothing by planting build output, and keeps the user's warm one.
         let is_unlimited = policy.layer == Layer::Agent && policy.scope.is_whole();
         let shape = Shape {
             backend,
-            outside: policy.outside.iter().map(|path| resolve(path)).filter(|path| may_open(path, &root)).collect(),
+            outside,
+            logins: if backend == Backend::Landlock { home.logins.clone() } else { Vec::new() },
             root,
             network: policy.network,
             layer: policy.layer,
@@ -75,7 +91,7 @@ impl<'a> Plan<'a> {
             for_one_call: restraints.for_one_call,
         };
         let stand_in = policy.stand_in.clone().filter(|_| backend == Backend::Namespaces && policy.is_throwaway);
-        let mut plan = Plan { shape, scope: &policy.scope, guarded, restraints, places, stand_in };
+        let mut plan = Plan { shape, scope: &policy.scope, guarded, restraints, places, home, stand_in };
         match backend {
             Backend::Namespaces => {
                 plan.choose_build_folder();

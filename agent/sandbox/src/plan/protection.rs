@@ -18,6 +18,9 @@ impl Plan<'_> {
             .hidden
             .iter()
             .filter(|hidden| !self.places.readable.iter().any(|readable| is_within(hidden, readable)))
+            .chain(
+                self.home.hidden.iter().filter(|own| !self.places.hidden.iter().any(|hidden| is_within(own, hidden))),
+            )
             .chain(&self.restraints.hidden)
     }
 

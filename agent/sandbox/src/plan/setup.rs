@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{Plan, Shape};
 use crate::caches::{self, CACHES, LinkedCache, PNPM_STORE};
 use crate::guarded::is_within;
+use crate::home::maven;
 use crate::layer::Slot;
 use crate::locate::resolve;
 use crate::wire::{Mount, Setup, Source};
@@ -90,7 +91,12 @@ impl Plan<'_> {
             let name = cache.variable.to_ascii_lowercase();
             let private = slot.private().join(&name);
             if *backend == Backend::Landlock && in_sight && is_wanted {
-                let linked = LinkedCache { of_user, private: private.clone(), list: slot.path.join(name) };
+                let linked = LinkedCache {
+                    of_user,
+                    private: private.clone(),
+                    list: slot.path.join(name),
+                    hidden: self.shape.logins.clone(),
+                };
                 linked.refresh(cache.levels_of_folders())?;
                 caches.linked.push(linked);
             } else if is_wanted {
@@ -102,6 +108,10 @@ impl Plan<'_> {
             if cache.variable == PNPM_STORE && is_wanted {
                 caches.pnpm_stores = Some((named, private));
             }
+        }
+        let maven_settings = resolve(&self.places.home.join(maven::SETTINGS));
+        if self.home.logins.contains(&maven_settings) {
+            env.push(maven::stand_in(&self.places.home, &slot.private(), env)?);
         }
         Ok(caches)
     }

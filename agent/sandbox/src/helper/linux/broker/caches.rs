@@ -15,6 +15,9 @@ use crate::caches::{LinkedCache, link_entries};
 
 /// Makes `relative` writable in the private cache. With `needs_bytes` the file itself must be a copy.
 pub(super) fn make_private(cache: &LinkedCache, relative: &Path, needs_bytes: bool) -> io::Result<Location> {
+    if cache.hidden.iter().any(|hidden| cache.of_user.join(relative).starts_with(hidden)) {
+        return Location::open(&cache.private.join(relative));
+    }
     let mut folders: Vec<&Path> = relative.ancestors().skip(1).filter(|folder| *folder != Path::new("")).collect();
     while let Some(folder) = folders.pop() {
         let private = Location::open(&cache.private.join(folder))?;
