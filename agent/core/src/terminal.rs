@@ -93,7 +93,8 @@ impl Terminal {
         let has_failed = outcome.exit != Exit::Code(0);
         let withheld = match has_failed || script.contains('$') {
             true => self.sandbox.withheld_variables(|name| {
-                let is_missed = mentions(&script, name) || (has_failed && mentions(&output, name));
+                let is_expanded = || ["$", "${"].iter().any(|sign| mentions(&script, &format!("{sign}{name}")));
+                let is_missed = is_expanded() || (has_failed && (mentions(&script, name) || mentions(&output, name)));
                 is_missed && !given.iter().any(|given| given == name)
             }),
             false => Vec::new(),

@@ -47,6 +47,7 @@ impl FileKind {
             || listed(DATA, ending)
             || listed(SETTINGS_ENDINGS, ending)
             || has_word(SETTINGS_WORDS)
+            || path.parent().is_some_and(|folder| folder.ends_with("config"))
             || (ending.is_empty() && looks_secret(stem));
         match () {
             () if could_be_secret_file(path) => Some(FileKind::Secret),

@@ -77,6 +77,8 @@ fn by_last_noun(words: &[String], is_variable: bool) -> Option<Naming> {
     match singular {
         "key" if lists(PUBLIC, before) => Some(Naming::Harmless),
         "key" => (is_variable || lists(KINDS_OF_KEY, before)).then_some(Naming::Key),
+        // `ClientToken` makes a request repeatable, but `facebook_client_token` is a key.
+        "token" if before == "client" && words.len() > 2 => Some(Naming::Key),
         "token" if !is_variable && lists(KINDS_OF_MARKER, before) => Some(Naming::Harmless),
         _ if ends_in(PASSWORDS, last) || lists(PASSWORDS, &joined) || is_in(SHORT_FOR_PASSWORD) => {
             Some(Naming::Password)

@@ -54,9 +54,10 @@ fn after_separator(line: &str, name: Range<usize>) -> Option<usize> {
     Some(line.len() - value.trim_start().len())
 }
 
-/// As in .NET's `"Smtp:Password": …`.
+/// As in .NET's `"Smtp:Password": …` and PowerShell's `$env:NAME = …`.
 fn continues_a_name(after: &str) -> bool {
-    after.starts_with(':') && after[1..].trim_start_matches(char::is_alphanumeric).starts_with("\":")
+    let rest = after.strip_prefix(':').map(|rest| rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'));
+    rest.is_some_and(|rest| ["\":", " = ", "=\"", "='"].iter().any(|separator| rest.starts_with(separator)))
 }
 
 /// The first value of a line may hold spaces. A later one ends where the next pair could begin.

@@ -243,8 +243,10 @@ impl Search {
                 self.unnamed("secret", own_name, false);
             }
             let own_name = if looks_random(own_name) { "secret" } else { own_name };
-            let names_another = ["name", "key"].iter().any(|it| own_name.eq_ignore_ascii_case(it));
-            let is_subjects = ["value", "default", "string"].iter().any(|it| own_name.eq_ignore_ascii_case(it));
+            // As in `ParameterKey` and `ParameterValue`.
+            let noun = words(own_name).pop().filter(|_| !is_secret_name(own_name)).unwrap_or_default();
+            let names_another = ["name", "key"].contains(&&*noun);
+            let is_subjects = ["value", "default", "string"].contains(&&*noun);
             let name = if is_subjects && !self.subject.is_empty() { self.subject.clone() } else { own_name.to_owned() };
             if names_another || value.is_empty() {
                 let subject = if value.is_empty() { own_name } else { value };
