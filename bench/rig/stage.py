@@ -15,7 +15,7 @@ from .checks import PATIENCE, require, require_text
 from .figures import Cell, Results, Row, Scene
 from .machine import Machine, Process
 from .model import Request
-from .wire import Reply, say
+from .wire import Reply, call, say
 
 # An action that can be repeated is, this often or for this many seconds.
 ROUNDS, ENOUGH = 9, 0.25
@@ -141,8 +141,12 @@ class Agent:
         self, action: str, reply: Callable[[int], Reply] | Reply, has: str, flat: bool = False, beside: str = ""
     ) -> str:
         """Repeats a step. A function gives the reply of each round."""
-        replies = (reply if isinstance(reply, Reply) else reply(number) for number in rounds())
-        return [self.step(action, each, has, flat, beside) for each in replies][-1]
+        last = ""
+        for number in rounds():
+            last = self.step(action, reply if isinstance(reply, Reply) else reply(number), has, flat, beside)
+            # Something else in between, or hwcode would take the rounds for a loop.
+            self.do(call("read", path=f"missing-{number}"))
+        return last
 
     def end(self, reply: Reply | None = None, code: int = 0) -> None:
         self.request.answer(reply or say("All done."))
