@@ -98,7 +98,7 @@ class Soak(Machine):
         self.temps.add(Path(output).parents[1])
         request = self.step(process, request, shell(f"kill {job} && echo killed-$((1 + 1))"), "killed-2")
         while self.steps < end:
-            request = self.step(process, request, call("read", path="page.rs"), "compute(")
+            request = self.step(process, request, call("read", path="page.rs", limit=2000 + self.steps), "compute(")
         if is_sampled:
             self.sample()
         request.answer(last)

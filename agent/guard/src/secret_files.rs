@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use hwcode_sandbox::Globs;
-use hwcode_secrets::looks_secret;
 
 use crate::command::listed;
 use crate::file_index::FileIndex;
@@ -48,7 +47,7 @@ impl FileKind {
             || listed(SETTINGS_ENDINGS, ending)
             || has_word(SETTINGS_WORDS)
             || path.parent().is_some_and(|folder| folder.ends_with("config"))
-            || (ending.is_empty() && looks_secret(stem));
+            || ending.is_empty();
         match () {
             () if could_be_secret_file(path) => Some(FileKind::Secret),
             () => (is_settings && ending != "md" && !is_sample(path)).then_some(FileKind::Settings),

@@ -6,6 +6,7 @@
 mod names;
 mod pairs;
 mod passwords;
+mod search;
 mod sentences;
 mod settings;
 mod shapes;

@@ -4,6 +4,14 @@
 
 use crate::harness::*;
 
+const SETS: [&str; 6] = [
+    include_str!("first.txt"),
+    include_str!("second.txt"),
+    include_str!("third.txt"),
+    include_str!("fourth.txt"),
+    include_str!("fifth.txt"),
+    include_str!("sixth.txt"),
+];
 const DIGITS: &str = "0123456789";
 const LOWER: &str = "abcdefghijklmnopqrstuvwxyz";
 const UPPER: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -40,9 +48,7 @@ fn secret(random: &mut fastrand::Rng, marker: &str) -> String {
 
 #[test]
 fn no_secret_in_a_real_file_format_reaches_the_model() {
-    for set in
-        [include_str!("first.txt"), include_str!("second.txt"), include_str!("third.txt"), include_str!("fourth.txt")]
-    {
+    for set in SETS {
         let (project, mut random) = (Project::new(), fastrand::Rng::with_seed(1));
         let (mut paths, mut ignored, mut secrets) = (Vec::new(), String::new(), Vec::new());
         for file in set.strip_prefix("== ").unwrap().split("\n== ") {
