@@ -88,6 +88,7 @@ impl Search {
                 true
             }
             (Naming::Related, _) => is_strong(value) && (!value.contains('.') || looks_random(value)),
+            (Naming::Password, Source::Shared) => is_strong(value) || is_long_and_mixed(value),
             (_, Source::Shared) => is_strong(value),
             (Naming::Key, _) => !is_number || value.len() >= SHORTEST,
             (Naming::Password, _) => !is_number || value.len() >= 4,
@@ -248,7 +249,7 @@ impl Search {
             let is_found = self.found.iter().rev().take(20).any(|found| found.value.contains(word));
             let is_commit = word.len() == 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
             match words(before).into_iter().rfind(|name| LOGIN_HINTS.iter().any(|hint| name.ends_with(hint))) {
-                _ if is_found || is_harmless_name(before) => {}
+                _ if is_found || (before.contains([':', '=']) && is_harmless_name(before)) => {}
                 Some(name) => self.keep(&name, word, None),
                 None if is_commit => {}
                 None => self.keep("unnamed", word, Some(before).filter(|before| !before.is_empty())),
@@ -322,8 +323,11 @@ impl Search {
             }
             let is_hook = looks_secret(name) || place.contains("hook");
             if is_hook || self.source == Source::SecretFile {
-                let is_key =
-                    |step: &&str| looks_like_a_key(step) || (looks_random(step) && (is_hook || place.ends_with(step)));
+                let is_key = |step: &&str| {
+                    looks_like_a_key(step)
+                        || (looks_random(step) && place.ends_with(step))
+                        || (is_hook && step.len() >= 16 && is_distinctive(step))
+                };
                 let steps = place.split(['/', '?', '=', '&', '#']).skip(1);
                 steps.filter(is_key).for_each(|step| self.keep(name, step, None));
             }
@@ -369,6 +373,13 @@ fn is_expression(value: &str) -> bool {
         |part: &str| part.starts_with(char::is_alphabetic) && part.chars().all(|c| c.is_alphanumeric() || c == '_');
     let is_member = value.contains('.') && value.split('.').all(is_name) && !looks_random(value);
     is_member || value.contains(['(', ')', '[', ']', '{', '}'])
+}
+
+/// A drawn password that happens to have no digit. The name of a variable would say what it holds.
+fn is_long_and_mixed(value: &str) -> bool {
+    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    let is_letters = value.len() >= 14 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
+    is_letters && (4..value.len()).contains(&capitals) && !looks_secret(value)
 }
 
 /// Most services now start their tokens with a few letters of their own and a `_`.

@@ -64,9 +64,9 @@ pub fn secrets_in_file(file_name: &str, text: &str, source: Source) -> Vec<Secre
     let has_structure = [".yaml", ".yml", ".json"].iter().any(|ending| file_name.ends_with(ending));
     let is_for_a_secret = source == Source::SecretFile || is_secret_name(label.trim_end_matches(".txt"));
     match text.trim() {
-        alone if is_for_a_secret && !has_structure && is_bare_value(label, alone) => search.keep(label, alone, None),
         _ if file_name.ends_with(".csv") => search.table(text),
         _ if label.starts_with("pgpass") => search.pgpass(text),
+        alone if is_for_a_secret && !has_structure && is_bare_value(label, alone) => search.keep(label, alone, None),
         _ => search.lines(label, text),
     }
     search.settle()

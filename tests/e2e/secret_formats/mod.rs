@@ -4,13 +4,14 @@
 
 use crate::harness::*;
 
-const SETS: [&str; 6] = [
+const SETS: [&str; 7] = [
     include_str!("first.txt"),
     include_str!("second.txt"),
     include_str!("third.txt"),
     include_str!("fourth.txt"),
     include_str!("fifth.txt"),
     include_str!("sixth.txt"),
+    include_str!("seventh.txt"),
 ];
 const DIGITS: &str = "0123456789";
 const LOWER: &str = "abcdefghijklmnopqrstuvwxyz";
