@@ -37,6 +37,11 @@ fn starts_line(before: &str) -> bool {
 fn after_separator(line: &str, name: Range<usize>) -> Option<usize> {
     let after = &line[name.end..];
     let rest = after.trim_start_matches(['"', '\'', ']']).trim_start();
+    // The end of some base64 is no name, and its padding no sign.
+    let is_padding = after.starts_with('=') && !after.trim_start_matches('=').starts_with(char::is_alphanumeric);
+    if is_padding && line[..name.start].ends_with(['/', '+']) {
+        return None;
+    }
     let value = match rest.chars().next()? {
         '=' => rest[1..].strip_prefix('>').unwrap_or(&rest[1..]),
         ':' | '?' if rest[1..].starts_with('=') => &rest[2..],
