@@ -5,6 +5,7 @@ use std::path::Path;
 pub(crate) const GIT_CONTROL: &str =
     "part of Git's hooks and settings, which run outside the sandbox and stay read-only";
 pub(crate) const OWN_SETTINGS: &str = "part of hwcode's own settings and workflows, which only the user changes";
+#[cfg(target_os = "linux")]
 pub(crate) const NOT_APPROVED: &str = "outside the project, where a write needs the user's approval";
 pub(crate) const RESTRAINED: &str =
     "closed to commands without the user's approval; ask with the shell tool's `writes`";

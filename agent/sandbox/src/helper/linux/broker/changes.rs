@@ -19,13 +19,15 @@ use super::resolve::{Resolved, resolve};
 use crate::folder::descriptor_path;
 use crate::guarded::is_within;
 
+/// Every shell opens these, and the kernel alone decides about them.
+const ALWAYS_THERE: [&str; 2] = ["/dev/null", "/dev/tty"];
 const ALWAYS: OFlags = OFlags::NOFOLLOW.union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
 
 impl Files {
     pub(super) fn open(&mut self, call: &Call, name: &Name, flags: OFlags, mode: u32) -> io::Result<Reply> {
         let hand_over = |file| Reply::Descriptor { file, closes_on_exec: flags.contains(OFlags::CLOEXEC) };
         let writes = flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::TRUNC);
-        if flags.contains(OFlags::PATH) || name.path == Path::new("/dev/null") {
+        if flags.contains(OFlags::PATH) || ALWAYS_THERE.iter().any(|device| name.path.as_os_str() == *device) {
             return Ok(Reply::Continue);
         }
         if let Some(terminal) = self.is_landlock().then(|| self.terminals.open(&name.path, flags)).flatten() {
@@ -160,7 +162,7 @@ impl Files {
         let location = &target.location;
         self.recorded(call, &target, (zone, Intent::Write), |files| {
             let (folder, name) = (&location.folder, location.name());
-            let mode = match *node {
+            let asked = match *node {
                 Node::Link { ref target } => return Ok(fs::symlinkat(target, folder, name)?),
                 Node::Folder { mode } => {
                     fs::mkdirat(folder, name, Mode::from_bits_retain(mode & !umask)).map(|()| mode)
@@ -175,8 +177,8 @@ impl Files {
                     rustix::net::bind(call.borrow(descriptor)?, &address)?;
                     return location.set_mode(0o777 & !umask);
                 }
-            }? & 0o7777
-                & !umask;
+            };
+            let mode = asked? & 0o7777 & !umask;
             if mode & files.own_umask == 0 { Ok(()) } else { location.set_mode(mode) }
         })?;
         Ok(Reply::Done)
