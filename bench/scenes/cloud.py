@@ -86,7 +86,8 @@ def ledger(stage: Stage) -> None:
 
 def plan_that(action: str) -> str:
     change = {"actions": [action], "after": {"cidr_block": "10.0.0.0/16"}}
-    return json.dumps({"resource_changes": [{"address": "aws_vpc.main", "mode": "managed", "change": change}]})
+    vpc = {"address": "aws_vpc.main", "mode": "managed", "type": "aws_vpc", "change": change}
+    return json.dumps({"resource_changes": [vpc]})
 
 
 @scene("commands.terraform", Axis("files", 10, 10_000))

@@ -119,7 +119,8 @@ rules:
   - class: unknown
     because: it may delete or replace something
     commands: >-
-      s3 sync --delete, s3 mv, cloudformation deploy, cloudformation update-stack*, cloudformation *-change-set --import*,
+      s3 sync --delete, s3 mv, cloudformation deploy, cloudformation update-stack*, cloudformation create-stack,
+      cloudformation *-change-set --import*,
       cloudformation create-stack-instances, cloudcontrol update-resource, servicecatalog update-provisioned-product,
       s3* put-*lifecycle*, ecr put-lifecycle-policy, dlm *-lifecycle-policy, logs put-retention-policy,
       dynamodb update-table, dynamodb update-time-to-live, dynamodb update-global-table, apigateway put-rest-api,
@@ -165,6 +166,8 @@ subject_flags: --bucket --cluster --service --resource --resources --rule --uuid
 setting_flags: >-
   --attribute-name --kms-key-id --role-arn --source-arn --revision-id --image-id --parent-id --resource-id --client-id
   --*-role-arn --subnet-ids --security-group-ids --sse-kms-key-id
+reference_flags: >-
+  --vpc-id --subnet-id --key-name --db-name --db-*-group-name --metric-name --policy-arn --allocation-id --snapshot-id
 
 widens:
   - because: its ACL or its grants let others in
@@ -221,6 +224,7 @@ terraform:
   aws_cloudwatch_dashboard: cloudwatch get-dashboard --dashboard-name {dashboard_name}
   aws_cloudwatch_event_rule: events describe-rule --name {name} --event-bus-name=event_bus_name?
   aws_cloudwatch_event_target: events describe-rule --name {rule} --event-bus-name=event_bus_name?
+  aws_ssm_parameter: ssm get-parameter --name {name}
   aws_ecs_cluster: ecs describe-clusters --clusters {name} | clusters[?status != 'INACTIVE']
   aws_iam_role_policy: iam get-role --role-name {role}
   aws_iam_role_policy_attachment: iam get-role --role-name {role}
@@ -282,11 +286,11 @@ resources:
   - by: ec2 create-vpc-endpoint
     id: VpcEndpoint.VpcEndpointId
     delete: ec2 delete-vpc-endpoints --vpc-endpoint-ids {id}
-  - by: rds *-db-instance*
+  - by: rds create-db-instance, rds create-db-instance-read-replica, rds restore-db-instance-*
     id: DBInstance.DBInstanceIdentifier
     delete: rds delete-db-instance --db-instance-identifier {id} --skip-final-snapshot; rds wait db-instance-deleted --db-instance-identifier {id}
     find: rds describe-db-instances --db-instance-identifier {id}
-  - by: rds *-db-cluster*
+  - by: rds create-db-cluster, rds restore-db-cluster-*
     id: DBCluster.DBClusterIdentifier
     delete: rds delete-db-cluster --db-cluster-identifier {id} --skip-final-snapshot
     find: rds describe-db-clusters --db-cluster-identifier {id}
@@ -370,6 +374,7 @@ resources:
   - by: ecs register-task-definition
     id: taskDefinition.taskDefinitionArn
     delete: ecs deregister-task-definition --task-definition {id}
+    find: ecs list-task-definitions --family-prefix {--family} | taskDefinitionArns
   - by: eks create-cluster
     id: cluster.name
     delete: eks delete-cluster --name {id}; eks wait cluster-deleted --name {id}
@@ -502,3 +507,8 @@ resources:
     id: UserPool.Id
     delete: cognito-idp delete-user-pool --user-pool-id {id}
     find: cognito-idp describe-user-pool --user-pool-id {id}
+  - by: ec2 create-customer-gateway
+    id: CustomerGateway.CustomerGatewayId
+    delete: ec2 delete-customer-gateway --customer-gateway-id {id}
+    may_adopt: true
+  - { by: sns create-platform-endpoint, id: EndpointArn, delete: "sns delete-endpoint --endpoint-arn {id}", may_adopt: true }

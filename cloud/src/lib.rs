@@ -38,7 +38,7 @@ pub use entering::{Form, first_line, login_of, profile_from_text, profile_line, 
 pub use keeper::{Ask, Keeper, PASSWORD_FILE_VARIABLE, new_password, vault_fault};
 pub use ledger::{Change, Connection, Ledger, Origin, Outcome, Record, Resource};
 pub use login::{References, is_reference};
-pub use lookup::{Answer, Existence, Lookup, terraform_may_adopt};
+pub use lookup::{Answer, Existence, Lookup, terraform_has_lookup, terraform_may_adopt};
 pub use planned::Planned;
 pub use reconcile::Reconcile;
 pub use room::{Room, sweep};

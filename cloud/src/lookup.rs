@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::call::{Call, Captured, Failure, failure, search};
-use crate::catalog::Grammar;
+use crate::catalog::{Grammar, TERRAFORM_TYPES, kebab};
 use crate::command::Command;
 use crate::concerns::{is_own_name, is_subject};
 use crate::ledger::{creates, recipe};
@@ -166,9 +166,20 @@ impl Lookup {
     }
 }
 
-/// Whether Terraform's creation of this type succeeds on one that exists.
-pub fn terraform_may_adopt(provider: &str, kind: &str) -> bool {
+/// Whether Terraform's creation of this type could succeed on one that exists.
+pub fn terraform_may_adopt(kind: &str) -> bool {
+    !TERRAFORM_TYPES.new.has(kind) || TERRAFORM_TYPES.except.has(kind)
+}
+
+/// Whether the account can be asked about a resource of this type.
+pub fn terraform_has_lookup(provider: &str, kind: &str) -> bool {
     Provider::named(provider).is_ok_and(|provider| provider.cli().terraform.contains_key(kind))
+}
+
+/// With a token that was used before, a provider answers with the resource that it made then.
+fn has_idempotency_token(command: &Command) -> bool {
+    let endings = ["client-token", "client-request-token", "idempotency-token"];
+    command.flags.iter().any(|flag| endings.iter().any(|ending| kebab(&flag.name).ends_with(ending)))
 }
 
 /// Whether the command could succeed on a resource that exists.
@@ -179,6 +190,7 @@ pub(crate) fn needs_lookup(command: &Command) -> bool {
     let has_name = || command.flags.iter().any(|flag| is_own_name(command, &flag.name));
     creates(command)
         && match recipe(command) {
+            _ if has_idempotency_token(command) => true,
             Some(recipe) if recipe.may_adopt => true,
             Some(recipe) if let Some(find) = &recipe.find => !find.contains("{id}"),
             Some(_) if command.cli.grammar == Grammar::Operation => false,

@@ -151,7 +151,7 @@ class Stage(unittest.TestCase):
         return dict(json.loads(subprocess.run(argv, env=env, check=True, capture_output=True).stdout or "{}"))
 
     def inventory(self) -> Json:
-        argv = [TOOLS / "moto/bin/python", Path(__file__).with_name("inventory.py"), self.moto]
+        argv = [str(TOOLS / "moto/bin/python"), str(Path(__file__).with_name("inventory.py")), self.moto]
         return dict(json.loads(subprocess.check_output(argv, env={"AWS_EC2_METADATA_DISABLED": "true"})))
 
     def certified(self) -> ssl.SSLContext:

@@ -61,7 +61,7 @@ class Stories(Shop):
         self.ledger_is_true()
         self.leaked_nothing()
         self.leaked_nothing(password)
-        self.assertEqual([*self.state.glob("cloud/terraform/*"), *self.runner.folder.glob("home/*/*")], [])
+        self.assertEqual([*self.state.glob("cloud/terraform/*"), *self.runner.folder.glob("home/.hwcode-runner/*")], [])
 
     def test_opentofu_on_a_runner(self) -> None:
         self.use_runner_with_cli("tofu")

@@ -83,6 +83,11 @@ impl Redactor {
         }
     }
 
+    /// Whether `guard.secret_files` names this file.
+    pub fn is_declared_secret(&self, path: &Path) -> bool {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner).as_ref().is_some_and(|files| files.is_declared(path))
+    }
+
     fn read(&self, changes: impl FnOnce(&mut ProjectFiles) -> Vec<Secret>) {
         // Held until they are learned, or another thread could find nothing new and go on without them.
         let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);

@@ -23,7 +23,8 @@ pub(super) struct Local {
     pub named: String,
     pub real: PathBuf,
     pub used: LocalUse,
-    pub secret_files: Vec<String>,
+    /// The files that the command would send from there.
+    pub sent: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -51,7 +52,7 @@ pub(super) fn find(command: &Command, sandbox: &Sandbox, root: &Path, cwd: &Path
         let named = command.argv[at][span.clone()].to_owned();
         let Located { real, place } = sandbox.locate(root, cwd, Path::new(&named));
         let climbs = named.split('/').any(|step| step == "..");
-        let mut secret_files = Vec::new();
+        let mut sent = Vec::new();
         let used = match (place, used) {
             _ if named == "-" || named.is_empty() => continue,
             (Place::Sink, _) => continue,
@@ -62,12 +63,12 @@ pub(super) fn find(command: &Command, sandbox: &Sandbox, root: &Path, cwd: &Path
             }
             (Place::Project(_) | Place::Temp, Use::Inlined | Use::Read | Use::Perhaps) => match real.exists() {
                 true if real.is_dir() => {
-                    secret_files = check_folder(command, &named, &real, sandbox, root)?;
+                    sent = check_folder(command, &named, &real, sandbox, root)?;
                     LocalUse::Read(None)
                 }
                 true => {
                     let used = read(&named, &real, used)?;
-                    secret_files = sent::secret_files_as(&named, &real);
+                    sent.push(real.clone());
                     used
                 }
                 false if climbs => return Err(format!("{named} does not exist")),
@@ -78,26 +79,26 @@ pub(super) fn find(command: &Command, sandbox: &Sandbox, root: &Path, cwd: &Path
             (Place::Outside, Use::Perhaps) if !climbs && !real.exists() => continue,
             _ => return Err(format!("{} is outside the project", excerpt(&named, 200))),
         };
-        locals.push(Local { at, span, named, real, used, secret_files });
+        locals.push(Local { at, span, named, real, used, sent });
     }
     Ok(locals)
 }
 
-/// Gives the secret files in it.
+/// Gives the files that would be sent.
 fn check_folder(
     command: &Command,
     named: &str,
     real: &Path,
     sandbox: &Sandbox,
     root: &Path,
-) -> Result<Vec<String>, String> {
+) -> Result<Vec<PathBuf>, String> {
     let sent = sent::sent_from(real, command).map_err(|error| format!("cannot list {named}: {error}"))?;
     let leaves = |path: &&PathBuf| {
         path.is_symlink() && !matches!(sandbox.locate(root, root, path).place, Place::Project(_) | Place::Temp)
     };
     match sent.iter().find(leaves) {
         Some(link) => Err(format!("{} is a link that leads outside the project", link.display())),
-        None => Ok(sent::secret_files_in(real.parent().filter(|_| real != root).unwrap_or(real), &sent)),
+        None => Ok(sent),
     }
 }
 

@@ -13,7 +13,7 @@ pub use child::Captured;
 pub(crate) use child::{Child, LONGEST_CHECK};
 use files::{Local, LocalUse};
 pub(crate) use files::{deliver, put_in_project};
-use hwcode_core::{Link, excerpt};
+use hwcode_core::{Link, Workspace, excerpt};
 use hwcode_guard::Effect;
 use hwcode_sandbox::Sandbox;
 pub(crate) use outcome::{Failure, failure};
@@ -70,8 +70,9 @@ impl Call {
     }
 
     /// The files that it would send and that look like secrets.
-    pub fn secret_files(&self) -> Vec<String> {
-        self.locals.iter().flat_map(|local| &local.secret_files).cloned().collect()
+    pub fn secret_files(&self, workspace: &Workspace) -> Vec<String> {
+        let sent: Vec<_> = self.locals.iter().flat_map(|local| &local.sent).cloned().collect();
+        secret_files_in(workspace, &sent)
     }
 
     /// Each handle that it uses, and where the value would go.

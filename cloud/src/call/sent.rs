@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use hwcode_core::Workspace;
 use hwcode_guard::{could_be_secret_file, is_secret_file};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -11,6 +12,9 @@ use crate::catalog::wildcard;
 use crate::command::Command;
 
 const MOST_ENTRIES: usize = 500_000;
+const LARGEST_SEARCHED: u64 = 64 << 10;
+/// Only ZIP archives are looked into.
+const UNREAD_ARCHIVES: [&str; 5] = ["tar", "tgz", "txz", "7z", "rar"];
 /// They hold the project's history and its runs' records.
 const PRIVATE_FOLDERS: [&str; 2] = [".git", ".hwcode"];
 /// Installed packages come with keys for their own tests.
@@ -66,24 +70,34 @@ fn is_excluded(command: &Command, name: &str) -> bool {
     command.cli.files.filters && last.is_some_and(|flag| flag.name == "--exclude")
 }
 
-/// By their paths from `folder`.
-pub(crate) fn secret_files_in(folder: &Path, files: &[PathBuf]) -> Vec<String> {
-    let named = |path: &PathBuf| secret_name(path.strip_prefix(folder).ok()?, || is_secret_file(path));
-    let mut names: Vec<String> = files.iter().filter_map(named).collect();
+/// By their paths from the root.
+pub(crate) fn secret_files_in(workspace: &Workspace, files: &[PathBuf]) -> Vec<String> {
+    let is_secret_inside = |path: &Path| could_be_secret_file(path) && !path.ends_with("cacert.pem");
+    let mut names = Vec::new();
+    for file in files {
+        let shown = file.strip_prefix(&workspace.root).unwrap_or(file);
+        if let Some(name) = secret_name(shown, || holds_a_secret(workspace, file)) {
+            names.push(name);
+        } else if shown.to_string_lossy().rsplit('.').take(2).any(|ending| UNREAD_ARCHIVES.contains(&ending)) {
+            names.push(format!("whatever {} holds", shown.display()));
+        } else {
+            let inside = zip_names(file).unwrap_or_default();
+            let secrets = inside.iter().filter_map(|path| secret_name(path, || is_secret_inside(path)));
+            names.extend(secrets.map(|name| format!("{name} in {}", shown.display())));
+        }
+    }
     names.dedup();
     names
 }
 
-/// The file itself, or what it holds if it is a ZIP archive.
-pub(super) fn secret_files_as(named: &str, file: &Path) -> Vec<String> {
-    if is_secret_file(file) {
-        return vec![named.to_owned()];
-    }
-    let is_secret = |path: &Path| could_be_secret_file(path) && !path.ends_with("cacert.pem");
-    let inside = |path: &PathBuf| Some(format!("{} in {named}", secret_name(path, || is_secret(path))?));
-    let mut names: Vec<String> = zip_names(file).unwrap_or_default().iter().filter_map(inside).collect();
-    names.dedup();
-    names
+/// By the name of what a link leads to, or by a secret that the session knows.
+fn holds_a_secret(workspace: &Workspace, file: &Path) -> bool {
+    let Ok(real) = file.canonicalize() else { return false };
+    let is_small = real.metadata().is_ok_and(|about| about.is_file() && about.len() <= LARGEST_SEARCHED);
+    let text = is_small.then(|| std::fs::read_to_string(&real).ok()).flatten();
+    is_secret_file(&real)
+        || workspace.redactor.is_declared_secret(&real)
+        || text.is_some_and(|text| workspace.redactor.redact(&text) != text)
 }
 
 fn secret_name(path: &Path, is_secret: impl Fn() -> bool) -> Option<String> {
@@ -98,6 +112,9 @@ fn secret_name(path: &Path, is_secret: impl Fn() -> bool) -> Option<String> {
 /// The names in the directory at an archive's end. Each stands 46 bytes after a mark, and its length 28 bytes after.
 fn zip_names(path: &Path) -> io::Result<Vec<PathBuf>> {
     const LONGEST_DIRECTORY: u64 = 16 << 20;
+    if !path.is_file() {
+        return Ok(Vec::new());
+    }
     let mut file = File::open(path)?;
     let mut start = [0; 2];
     file.read_exact(&mut start)?;

@@ -62,6 +62,8 @@ pub(crate) struct Cli {
     pub subject_flags: Words,
     /// Flags that end so, and only give a setting.
     pub setting_flags: Words,
+    /// In a creation, these name what the new resource only uses.
+    pub reference_flags: Words,
     pub widens: Vec<Widening>,
     pub contents: Vec<Contents>,
     /// Terraform's types whose creation takes over what exists, each with its lookup. `{name}` is an attribute.
@@ -347,4 +349,11 @@ pub(crate) struct Contents {
     pub kind: String,
     pub list: String,
     pub delete: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TerraformTypes {
+    pub new: Words,
+    pub except: Words,
 }

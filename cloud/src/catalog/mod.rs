@@ -40,6 +40,9 @@ pub(crate) const DESCRIPTIONS: [(&str, &str); 9] = [
 
 pub(crate) static VERBS: LazyLock<Verbs> = LazyLock::new(|| parse(include_str!("../../data/verbs.yaml")));
 
+pub(crate) static TERRAFORM_TYPES: LazyLock<TerraformTypes> =
+    LazyLock::new(|| parse(include_str!("../../data/terraform.yaml")));
+
 /// Reads whose answer has a field for a credential, as `PROGRAM SERVICE OPERATION`.
 pub(crate) static HOLDS_SECRETS: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let lines = include_str!("../../data/holds-secrets.txt").lines().filter_map(|line| line.rsplit_once(' '));

@@ -55,11 +55,16 @@ pub(crate) fn foreign(command: &Command, owned: &[&Resource]) -> Option<Vec<Stri
             subjects.extend(in_operands(command));
             Some(subjects).filter(|subjects| !subjects.is_empty())?
         }
-        Some(recipe) => match &recipe.alters {
-            Some(altered) => Some(in_flags(command, |flag| flag == altered)).filter(|subjects| !subjects.is_empty())?,
-            None => Vec::new(),
-        },
-        None => in_flags(command, |flag| is_subject(command, flag) && !is_own_name(command, flag)),
+        recipe => {
+            let altered = recipe.and_then(|recipe| recipe.alters.as_deref());
+            if altered.is_some_and(|flag| command.value_of(flag).is_none()) {
+                return None;
+            }
+            let is_its_own = |flag: &str| is_own_name(command, flag) || recipe.is_some_and(|recipe| recipe.id == flag);
+            let is_other =
+                |flag: &str| is_subject(command, flag) && !is_its_own(flag) && !command.cli.reference_flags.has(flag);
+            in_flags(command, |flag| Some(flag) == altered || is_other(flag))
+        }
     };
     let is_foreign = |subject: &Subject| !owned.iter().any(|resource| names(command, subject, resource));
     Some(subjects.into_iter().filter(is_foreign).map(|subject| format!("`{}`", subject.name)).collect())

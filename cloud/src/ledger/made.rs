@@ -108,9 +108,7 @@ pub(super) fn unrecorded_origin(resource: &Resource, change: &Change) -> Origin 
     match Command::parse(&change.argv) {
         Ok(command) if command.cli.grammar == Grammar::Verb => Origin::Made,
         Ok(command) => origin_unasked(&command, &resource.id),
-        Err(_) if change.class == Class::Change && !crate::terraform_may_adopt(&resource.provider, &resource.kind) => {
-            Origin::Made
-        }
+        Err(_) if change.class == Class::Change && !crate::terraform_may_adopt(&resource.kind) => Origin::Made,
         Err(_) => Origin::Unknown,
     }
 }

@@ -9,7 +9,8 @@ use hwcode_guard::{Asking, Effect};
 use super::{REMAINING_CHANGES, check_handle, check_settled, output_of, remote};
 use crate::call::Call;
 use crate::command::Command;
-use crate::concerns::{concerns, other_region};
+use crate::concerns::{concerns, is_subject, other_region};
+use crate::ledger::creates;
 use crate::lookup::needs_lookup;
 use crate::{Answer, Class, Cloud, Connection, Existence, Ledger, Outcome, told};
 
@@ -36,7 +37,12 @@ struct CliAction {
     before: Option<Answer>,
 }
 
-pub(super) fn prepare(cloud: Arc<Cloud>, call: Call, ledger: &Ledger) -> Result<Box<dyn Action>, String> {
+pub(super) fn prepare(
+    cloud: Arc<Cloud>,
+    call: Call,
+    ledger: &Ledger,
+    workspace: &Workspace,
+) -> Result<Box<dyn Action>, String> {
     let connection = call.connection(ledger).map_err(|fault| fault.what)?.clone();
     let (class, command, change) = (call.classification.class, &call.command, ledger.next_change());
     check_endpoint(&cloud, command, &connection)?;
@@ -50,7 +56,7 @@ pub(super) fn prepare(cloud: Arc<Cloud>, call: Call, ledger: &Ledger) -> Result<
         true => cloud.answered().as_ref().filter(is_current).map(|it| it.answer.clone()),
         false => Some(Answer { existence: Existence::Missing, ..Answer::default() }),
     };
-    let mut reasons = secrets_sent(&call, ledger)?;
+    let mut reasons = secrets_sent(&call, ledger, workspace)?;
     let earlier = ledger.changes.iter().filter(|it| it.argv == command.argv && it.outcome == Outcome::Done);
     if let Some(made) = earlier.flat_map(|change| &change.created).find(|made| ledger.resources.contains(made)) {
         reasons.push(format!("the same command has already made {made}"));
@@ -78,13 +84,13 @@ pub(super) fn prepare(cloud: Arc<Cloud>, call: Call, ledger: &Ledger) -> Result<
     Ok(Box::new(CliAction { cloud, call, effect, shown_as, connection, change, before }))
 }
 
-fn secrets_sent(call: &Call, ledger: &Ledger) -> Result<Vec<String>, String> {
+fn secrets_sent(call: &Call, ledger: &Ledger, workspace: &Workspace) -> Result<Vec<String>, String> {
     let mut reasons = Vec::new();
     for (name, place) in call.handles() {
         check_handle(name, ledger)?;
         reasons.push(format!("it sends the secret `{name}` to {place}"));
     }
-    let files = call.secret_files();
+    let files = call.secret_files(workspace);
     reasons.extend((!files.is_empty()).then(|| format!("it sends secret files: {}", some_of(&files))));
     Ok(reasons)
 }
@@ -108,7 +114,10 @@ fn check_account(command: &Command, connection: &Connection) -> Result<(), Strin
     let by_path = subjects
         .filter(|_| !command.cli.account_flags.0.is_empty())
         .filter_map(|path| path.strip_prefix("/subscriptions/").or(path.strip_prefix("projects/"))?.split('/').next());
-    let mut named = by_flag.filter_map(|flag| command.value(flag)).chain(by_path);
+    let targets = command.flags.iter().filter(|flag| !creates(command) && is_subject(command, &flag.name));
+    let by_arn = targets.filter_map(|flag| command.value(flag)?.strip_prefix("arn:")?.split(':').nth(3));
+    let by_arn = by_arn.filter(|account| account.starts_with(|first: char| first.is_ascii_digit()));
+    let mut named = by_flag.filter_map(|flag| command.value(flag)).chain(by_path).chain(by_arn);
     match named.find(|account| !account.eq_ignore_ascii_case(&connection.account)) {
         Some(other) => Err(format!("it names the account {other}, and this run works in {connection}")),
         None => Ok(()),

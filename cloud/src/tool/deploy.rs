@@ -75,7 +75,7 @@ pub(super) fn prepare(
         _ => None,
     };
     let files = project_files(root).map_err(|error| format!("cannot list the project: {error}"))?;
-    let secret_files = secret_files_in(root, &files);
+    let secret_files = secret_files_in(workspace, &files);
     let inside = cwd.strip_prefix(root).unwrap_or(Path::new("")).to_owned();
     Ok(Box::new(Deploy { cloud, argv, connection, script, inside, secret_files }))
 }

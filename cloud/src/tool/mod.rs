@@ -67,7 +67,7 @@ impl Tool for CloudTool {
             Some("ledger") => ledger::prepare(cloud, &argv[1..], &ledger),
             _ if deploy::is_allowed(&argv, &cloud.settings) => deploy::prepare(cloud, argv, &ledger, workspace),
             _ => Call::new(&argv, stdin.unwrap_or_default(), sandbox, root, cwd)
-                .and_then(|it| command::prepare(cloud, it, &ledger)),
+                .and_then(|it| command::prepare(cloud, it, &ledger, workspace)),
         };
         prepared.map_err(|why| format!("Not run: {}.", why.trim_end_matches('.')))
     }

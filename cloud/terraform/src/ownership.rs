@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hwcode_cloud::{Connection, Existence, Ledger, Lookup, Resource, policy_widening, terraform_may_adopt};
+use hwcode_cloud::{
+    Connection, Existence, Ledger, Lookup, Resource, policy_widening, terraform_has_lookup, terraform_may_adopt,
+};
 use hwcode_core::{Fault, some_of};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -89,7 +91,7 @@ impl Ownership {
                 older.extend((!account.owns(change)).then(|| address(change)));
                 continue;
             }
-            match ownership.look_before(change, account, job).await? {
+            match ownership.look_before(change, plan, account, job).await? {
                 Existence::Missing => ownership.made.push(address(change)),
                 Existence::Found => adopted.push(address(change)),
                 Existence::Unknown => ownership.unsure.push(address(change)),
@@ -115,15 +117,27 @@ impl Ownership {
     async fn look_before(
         &mut self,
         change: &Value,
+        plan: &Value,
         account: &Account<'_>,
         job: &mut Job<'_>,
     ) -> Result<Existence, Fault> {
         let kind = change["type"].as_str().unwrap_or_default();
-        if !terraform_may_adopt(&account.connection.provider, kind) {
-            return Ok(Existence::Missing);
+        let mut attributes = change["change"]["after"].clone();
+        if !terraform_has_lookup(&account.connection.provider, kind) {
+            let overwrites = members(&attributes).any(|(name, value)| name.contains("overwrite") && *value == true);
+            let is_new = !overwrites && (!terraform_may_adopt(kind) || is_part_of_new(change, plan, account));
+            return Ok(if is_new { Existence::Missing } else { Existence::Unknown });
+        }
+        // Before version 6, AWS's provider gives a resource no region of its own.
+        if attributes.is_object() && attributes["region"].is_null() {
+            match Vec::from_iter(BTreeSet::from_iter(provider_arguments(plan, "region")))[..] {
+                [] => {}
+                [Some(region)] => attributes["region"] = region.into(),
+                _ => return Ok(Existence::Unknown),
+            }
         }
         // A name that is not known yet comes from something that this plan makes.
-        let Some(lookup) = Lookup::for_terraform(account.connection, kind, &change["change"]["after"]) else {
+        let Some(lookup) = Lookup::for_terraform(account.connection, kind, &attributes) else {
             return Ok(Existence::Missing);
         };
         if account.owns_found(kind, &lookup) {
@@ -137,6 +151,35 @@ impl Ownership {
             self.lookups.insert(address(change), lookup);
         }
         Ok(existence)
+    }
+}
+
+fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// Whether it is set on a resource that this plan or the project made, as an `aws_ecr_repository_policy` is on its
+/// `repository`. The type's name says which attribute names that resource.
+fn is_part_of_new(change: &Value, plan: &Value, account: &Account) -> bool {
+    let kind = change["type"].as_str().unwrap_or_default();
+    let whole = kind.rsplit_once('_').map_or("", |(whole, _)| whole);
+    let names_the_whole = |name: &str| {
+        let noun = ["_id", "_arn", "_name"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+        format!("{whole}_").contains(&format!("_{noun}_"))
+    };
+    let is_whole = |other: &str| kind.starts_with(&format!("{other}_"));
+    let is_planned = |name: &str| {
+        let mut creations = changes(plan).filter(|(kind, _)| *kind == Kind::Create).map(|(_, other)| other);
+        creations.any(|other| {
+            let other_kind = other["type"].as_str().unwrap_or_default();
+            is_whole(other_kind) && !terraform_may_adopt(other_kind) && other["change"]["after"]["name"] == name
+        })
+    };
+    let change = &change["change"];
+    let known = members(&change["after"]).filter(|(name, _)| names_the_whole(name)).filter_map(|(_, it)| it.as_str());
+    match known.collect::<Vec<_>>()[..] {
+        [] => members(&change["after_unknown"]).any(|(name, is_unknown)| *is_unknown == true && names_the_whole(name)),
+        [name, ..] => is_planned(name) || account.made().any(|it| is_whole(&it.kind) && it.id == name),
     }
 }
 
@@ -207,7 +250,10 @@ pub(crate) fn regions(plan: &Value) -> BTreeSet<String> {
         let values = if it["change"]["after"].is_null() { &it["change"]["before"] } else { &it["change"]["after"] };
         values["region"].as_str().or(values["location"].as_str())
     });
-    let named = of_resources.chain(provider_arguments(plan, "region").into_iter().flatten());
+    let of_resources: Vec<_> = of_resources.collect();
+    let computed = of_resources.is_empty().then_some("(computed)");
+    let named =
+        provider_arguments(plan, "region").into_iter().filter_map(|region| region.or(computed)).chain(of_resources);
     named.map(|name| name.to_lowercase().replace(' ', "")).filter(|name| !name.is_empty() && name != "global").collect()
 }
 

@@ -41,7 +41,7 @@ fn the_yes_to_remaining_changes_covers_the_projects_own_resources_and_no_wider_a
         "aws s3 cp ./app.py s3://site/app.py",
         "aws iam create-role --role-name app",
         "aws iam put-role-policy --role-name app --policy-name p",
-        "aws s3 sync . s3://site --exclude .env --exclude .git/* --exclude .hwcode/*",
+        "aws s3 sync . s3://site --exclude * --include *.py",
     ];
     let asking = [
         ("aws s3 sync . s3://site --acl public-read", "it sends secret files: .env, .git/"),
@@ -54,13 +54,26 @@ fn the_yes_to_remaining_changes_covers_the_projects_own_resources_and_no_wider_a
         ),
         ("aws s3api put-bucket-policy --bucket site --policy file://public.json", "lets in everyone"),
         ("aws kms disable-key --key-id 1234", "it changes `1234`"),
-        ("aws s3 cp ./app.zip s3://site/app.zip", ".env in ./app.zip"),
+        ("aws s3 cp ./app.zip s3://site/app.zip", ".env in app.zip"),
+        ("aws s3 cp ./app.tar.gz s3://site/app", "whatever app.tar.gz holds"),
+        ("aws s3 sync ./site s3://site", "secret files: site/config.txt"),
+        ("aws s3 sync ./infra s3://site", "secret files: infra/terraform.tfvars"),
+        ("aws s3 sync ./licences s3://site", "secret files: licences/app.lic"),
+        ("aws cloudformation create-stack --stack-name new", "may delete or replace"),
+        ("aws rds add-role-to-db-cluster --db-cluster-identifier older", "it changes `older`"),
+        ("aws ecs run-task --cluster older", "it changes `older`"),
+        ("aws ec2 run-instances --client-token used", "may change an older resource"),
         ("aws ec2 create-vpc --region eu-west-1", "as arn:aws:iam::1:user/dev, in eu-west-1"),
     ];
     let user = User::of("aws", with_older);
     user.project.write(".env", "DB_PASSWORD=Zq81-hunter2-Xp07\n");
     user.project.write("public.json", r#"{"Statement": [{"Effect": "Allow", "Principal": "*"}]}"#);
-    user.project.sh("python3 -m zipfile -c app.zip app.py .env");
+    user.project.sh("python3 -m zipfile -c app.zip app.py .env; tar czf app.tar.gz .env");
+    user.project.sh("mkdir site && ln -s ../.env site/config.txt");
+    user.project.write(".hwcode/config.toml", "guard.secret_files = ['*.lic']\n");
+    user.project.write("licences/app.lic", "");
+    user.project.write(".gitignore", "*.tfvars\n");
+    user.project.write("infra/terraform.tfvars", "db_password = \"Wm47-other-Kd93\"\n");
     let lines = covered.into_iter().chain(asking.map(|(line, _)| line));
     let _model = user.at_the_gate(lines.map(cloud).chain([ask_user()]));
 
@@ -124,6 +137,8 @@ fn the_ledger_of_release_0_1_0_offers_only_what_had_a_new_id() {
 fn a_change_to_another_account_or_past_the_endpoint_is_refused() {
     let user = User::of("google", |_| prints(json!({})));
     user.results_of([cloud("gcloud pubsub topics create jobs --project other")])[0].has("names the account other");
+    let elsewhere = cloud("aws sns set-topic-attributes --topic-arn arn:aws:sns:us-east-1:999999999999:t");
+    User::of("aws", with_older).results_of([elsewhere])[0].has("names the account 999999999999");
 
     let mut user = User::of("google", |_| prints(json!({})));
     user.project = user.project.with_settings("cloud.google_endpoint = 'http://127.0.0.1:2'");

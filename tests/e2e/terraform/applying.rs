@@ -9,7 +9,7 @@ const WORKFLOW: &str = "version: 1\nname: infra\ndescription: x\nphases:
 
 pub fn plan_that(actions: &[&str]) -> String {
     let change = json!({ "actions": actions, "after": { "cidr_block": "10.0.0.0/16" } });
-    json!({ "resource_changes": [{ "address": "aws_vpc.main", "mode": "managed", "change": change }] }).to_string()
+    json!({ "resource_changes": [{ "address": "aws_vpc.main", "mode": "managed", "type": "aws_vpc", "change": change }] }).to_string()
 }
 
 pub fn shop() -> Project {
@@ -193,4 +193,25 @@ fn a_private_variable_file_is_sent_only_if_it_is_used_and_then_its_secret_asks()
 
     model.results()[0].has("left out  prod.tfvars").has("hashicorp/aws 6.46.0");
     model.results()[1].has("variables prod.tfvars");
+}
+
+#[test]
+fn a_creation_that_may_take_over_something_older_asks_and_so_does_a_computed_region() {
+    let creation = |kind: &str, name: &str, after: Value| json!({ "address": format!("{kind}.{name}"), "type": kind, "change": { "actions": ["create"], "after": after } });
+    let changes = [
+        creation("aws_ecr_repository", "own", json!({ "name": "app" })),
+        creation("aws_ecr_repository_policy", "own", json!({ "repository": "app" })),
+        creation("aws_ecr_repository_policy", "older", json!({ "repository": "prod" })),
+        creation("aws_route53_record", "older", json!({ "allow_overwrite": true })),
+        creation("aws_ssm_parameter", "older", json!({ "name": "/prod/url", "overwrite": true })),
+    ];
+    let providers = json!({ "aws": { "expressions": { "region": { "references": ["local.region"] } } } });
+    let planned = json!({ "resource_changes": changes, "configuration": { "provider_config": providers } });
+    let project = shop().with("infra/plan.json", planned.to_string());
+    let _model = project.model([plan(), apply()]);
+
+    let asked = project.hwcode("run infra go").waits();
+
+    asked.has("whether aws_ecr_repository_policy.older, aws_route53_record.older, aws_ssm_parameter.older exists");
+    asked.has("region    (computed)").lacks("--always");
 }

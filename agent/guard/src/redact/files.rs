@@ -36,6 +36,10 @@ impl ProjectFiles {
         &self.project.top
     }
 
+    pub fn is_declared(&self, path: &Path) -> bool {
+        matches!(self.project.kind_of(path), Some(FileKind::Declared))
+    }
+
     /// The secrets of the files that are new or have changed.
     pub fn changes(&mut self) -> Vec<Secret> {
         let began = Instant::now();
