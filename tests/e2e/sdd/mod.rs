@@ -9,6 +9,7 @@ mod real_work;
 mod run;
 mod runners;
 mod trials;
+#[cfg(target_os = "linux")]
 mod upgrade;
 mod verify;
 
