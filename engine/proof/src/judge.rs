@@ -181,7 +181,12 @@ impl Claim {
         use Conclusion::{Inconclusive, StillFails};
         let is_new = |id: &&TestId| !start.failing.contains(id);
         let failing = names_of(after.report.with(Outcome::Failed).filter(is_new));
-        let others_fail = || short(StillFails, format!("these fail with the change: {}", some_of(&failing)));
+        let others_fail = || {
+            let mut failed = after.report.with(Outcome::Failed);
+            let are_old = failed.all(|id| before.report.outcome(id) == Some(Outcome::Failed));
+            let remark = if are_old { " (they fail without it too)" } else { "" };
+            short(StillFails, format!("these fail with the change: {}{remark}", some_of(&failing)))
+        };
         let doubt = after.report.doubts.first().filter(|_| after.void.is_none());
         match doubt {
             _ if self.tests.is_empty() && !failing.is_empty() => return others_fail(),

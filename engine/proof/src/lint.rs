@@ -1,14 +1,16 @@
 //! The project's own lint, format and type checks. One counts only if it passes on the starting state.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use hwcode_core::Fault;
 use hwcode_sandbox::Exit;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::trial::Job;
-use crate::{Bench, State, holds_name};
+use crate::{Bench, State, holds_name, pattern};
 
 /// The usual names of such a script in `package.json`, or of such a target in a Makefile.
 const SCRIPTS: [&str; 9] = [
@@ -92,6 +94,38 @@ pub(crate) fn detect(root: &Path, read: impl Fn(&str) -> Option<String>) -> Vec<
         commands.push(format!("{program} {arguments}"));
     }
     commands
+}
+
+/// For a file that can say what the checks do, a function that gives that part of its text.
+pub(crate) fn settings_reader(path: &Path) -> Option<fn(&str) -> String> {
+    static DEDICATED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^\.?(eslint|prettier|biome|tsconfig|flake8|ruff\.|mypy\.|isort\.|rustfmt\.|clippy\.|golangci)")
+    });
+    match path.file_name()?.to_str()? {
+        "package.json" => Some(|text| {
+            let package: Value = serde_json::from_str(text).unwrap_or_default();
+            SCRIPTS.map(|name| package["scripts"][name].to_string()).concat()
+        }),
+        "Makefile" => Some(|text| blocks(text, |line| !line.starts_with('\t'), &SCRIPTS)),
+        "pyproject.toml" | "setup.cfg" | "tox.ini" => {
+            Some(|text| blocks(text, |line| line.starts_with('['), &PYTHON_TOOLS.map(|(tool, _)| tool)))
+        }
+        name if DEDICATED.is_match(name) => Some(str::to_owned),
+        _ => None,
+    }
+}
+
+/// The lines of each block whose first line has one of these names.
+fn blocks(text: &str, starts_block: fn(&str) -> bool, names: &[&str]) -> String {
+    let mut is_wanted = false;
+    let mut wanted = String::new();
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        if starts_block(line) {
+            is_wanted = names.iter().any(|name| holds_name(line, name));
+        }
+        wanted.extend(is_wanted.then_some(line));
+    }
+    wanted
 }
 
 /// Runs each command on the changed state, and those that fail there on `start` too.

@@ -111,7 +111,7 @@ pub(crate) async fn prove_with_trials(
         }
     }
     if judged.is_none()
-        && let Some(why) = other_cause(bench, state, claim, &pair.after)?
+        && let Some(why) = other_cause(bench, state, claim, &pair).await?
     {
         judged = Some((Shortfall { conclusion: Conclusion::Inconclusive, why }, pair.after.output.clone()));
     }
@@ -133,7 +133,13 @@ pub(crate) async fn prove_with_trials(
 }
 
 /// Why a flip cannot be put down to the code.
-fn other_cause(bench: &Bench, before: &State, claim: &Claim, after: &Trial) -> Result<Option<String>, Fault> {
+async fn other_cause(bench: &Bench, before: &State, claim: &Claim, pair: &Pair) -> Result<Option<String>, Fault> {
+    let after = &pair.after;
+    let mut passing = after.report.with(Outcome::Passed);
+    let has_gain = passing.any(|id| pair.before.report.outcome(id) != Some(Outcome::Passed));
+    if after.reports_tests() && pair.before.has_build_error() && !has_gain {
+        return Ok(Some("a file loads with the change that did not without it, but no more tests pass".into()));
+    }
     let code = before.differences(&bench.store, &bench.now)?;
     if code.is_empty() {
         return Ok(Some("the two sides have the same code, so the check is flaky".into()));
@@ -146,8 +152,19 @@ fn other_cause(bench: &Bench, before: &State, claim: &Claim, after: &Trial) -> R
             drivers.push(name);
         }
     }
-    let why = format!("the change alters how the tests are run, in {}", some_of(&drivers));
-    Ok((!drivers.is_empty()).then_some(why))
+    if !drivers.is_empty() {
+        return Ok(Some(format!("the change alters how the tests are run, in {}", some_of(&drivers))));
+    }
+    // Named tests come with a baseline, which answers for the old ones.
+    if !claim.tests.is_empty() || !after.reports_tests() {
+        return Ok(None);
+    }
+    let Some(with_old_tests) = before.old_tests_on(&bench.store, &bench.now)? else { return Ok(None) };
+    let old = bench.try_once(&with_old_tests, claim.job()).await?;
+    let is_dropped = |id: &&TestId| after.report.outcome(id).is_none_or(|outcome| outcome == Outcome::Skipped);
+    let dropped = names_of(old.report.with(Outcome::Failed).filter(is_dropped));
+    let why = format!("these old tests fail with the change, which removes or skips them: {}", some_of(&dropped));
+    Ok((!dropped.is_empty()).then_some(why))
 }
 
 fn conclusion(judged: &Judged) -> Conclusion {

@@ -126,6 +126,18 @@ impl State {
         Self { tests: Edits::new(), ..self.clone() }
     }
 
+    /// `now`, with the old version of each test file that the change alters or removes. `None` if there is none.
+    pub(crate) fn old_tests_on(&self, store: &Store, now: &TreeId) -> Result<Option<Self>, Fault> {
+        let (start, mut state) = (self.without_tests(), Self::of(now));
+        for (path, carried) in &self.tests {
+            let is_whole_file = *carried == content_in(store, now, path)?;
+            if let Some(old) = start.content(store, path)?.filter(|_| is_whole_file) {
+                state.tests.insert(path.clone(), Some(old));
+            }
+        }
+        Ok((!state.tests.is_empty()).then_some(state))
+    }
+
     /// This state with the specs of `other`.
     pub(crate) fn with_specs_of(mut self, store: &Store, other: &Self) -> Result<Self, Fault> {
         let changes = store.changes(&other.tree, &self.tree).map_err(snapshot_fault)?;

@@ -1,6 +1,6 @@
 //! The whole suite: its baseline on the starting state, and what a change has broken since.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hwcode_core::{Fault, some_of};
 use hwcode_runners::{Outcome, TestId};
@@ -50,6 +50,9 @@ impl Suite {
         for (names, what) in lists.into_iter().filter(|(names, _)| !names.is_empty()) {
             caveats.push(format!("{what}: {}.", in_full(names)));
         }
+        if !self.excused.is_empty() {
+            caveats.push("If the test command has steps that follow a failing one, they did not run.".into());
+        }
         caveats
     }
 }
@@ -93,6 +96,30 @@ pub(crate) async fn baseline(bench: &Bench, start: &State, command: &str, test_p
     Ok(trial)
 }
 
+/// How many cases of each test passed.
+fn passing_cases(trial: &Trial) -> BTreeMap<TestId, usize> {
+    let mut counts = BTreeMap::new();
+    for id in trial.report.with(Outcome::Passed) {
+        *counts.entry(id.without_case()).or_default() += 1;
+    }
+    counts
+}
+
+/// Those of `lost` that only seem gone: their suite has as many passing tests whose titles, as with a date in them,
+/// differ between two runs of the same code.
+fn with_varying_names(lost: &BTreeSet<TestId>, one: &Trial, other: &Trial) -> Vec<TestId> {
+    let only_in = |trial: &Trial, not: &Trial, beside: &TestId| {
+        let passed = trial.report.with(Outcome::Passed).filter(|id| not.report.outcome(id).is_none());
+        passed.filter(|id| id.file == beside.file && id.suites == beside.suites).count()
+    };
+    let gone: Vec<&TestId> = lost.iter().filter(|id| one.report.outcome(id).is_none()).collect();
+    let is_renamed = |id: &&TestId| {
+        let count = gone.iter().filter(|other| other.file == id.file && other.suites == id.suites).count();
+        count <= only_in(one, other, id).min(only_in(other, one, id))
+    };
+    gone.iter().copied().filter(is_renamed).cloned().collect()
+}
+
 /// The changed state against the baseline.
 pub(crate) struct Comparison<'a> {
     pub command: &'a str,
@@ -117,7 +144,8 @@ impl Comparison<'_> {
             Some(trial) => trial,
             None => bench.try_once(&now, job).await?,
         };
-        let failed_once = self.broken(&trial);
+        let mut failed_once = self.broken(&trial);
+        let mut renamed = BTreeSet::new();
         let mut broken = failed_once.clone();
         let mut flaky = Vec::new();
         for _ in 1..TRIES {
@@ -128,8 +156,9 @@ impl Comparison<'_> {
             if fault.is_some() && flaky.is_empty() {
                 flaky.push("the suite as a whole".to_owned());
             }
-            trial = bench.try_once(&now, job).await?;
-            broken.retain(|id| trial.report.outcome(id) != Some(Outcome::Passed));
+            let earlier = std::mem::replace(&mut trial, bench.try_once(&now, job).await?);
+            renamed.extend(with_varying_names(&broken, &earlier, &trial));
+            broken.retain(|id| trial.report.outcome(id) != Some(Outcome::Passed) && !renamed.contains(id));
         }
         let named = (!broken.is_empty()).then(|| {
             let names = some_of(&names_of(&broken));
@@ -138,7 +167,8 @@ impl Comparison<'_> {
         if let Some(what) = named.or_else(|| self.fault(&trial)) {
             return Ok(Err(Regression { what, output: trial.output }));
         }
-        flaky.extend(names_of(failed_once.union(&self.broken(&trial))));
+        failed_once.extend(self.broken(&trial));
+        flaky.extend(names_of(failed_once.difference(&renamed)));
         let mut excused = failures_of(&trial);
         excused.retain(|name| !flaky.contains(name));
         Ok(Ok(Suite {
@@ -153,11 +183,11 @@ impl Comparison<'_> {
     }
 
     fn broken(&self, now: &Trial) -> BTreeSet<TestId> {
-        // Parameters may differ from run to run.
-        let tests_now: BTreeSet<TestId> = now.report.tests.keys().map(TestId::without_case).collect();
+        // Parameters may differ from run to run, so only their number is held.
+        let (cases_then, cases_now) = (passing_cases(self.baseline), passing_cases(now));
         let is_lost = |id: &&TestId| match now.report.outcome(id) {
             Some(outcome) => outcome != Outcome::Passed,
-            None => !tests_now.contains(&id.without_case()),
+            None => cases_now.get(&id.without_case()) < cases_then.get(&id.without_case()),
         };
         let lost = self.baseline.report.with(Outcome::Passed).filter(is_lost).filter(|id| !self.retired.contains(id));
         let is_new = |id: &&TestId| self.baseline.report.outcome(id) != Some(Outcome::Failed);

@@ -200,3 +200,42 @@ fn the_whole_workflow_runs_where_namespaces_are_blocked() {
     publish(&project);
     verify_clone(&project, "--set sandbox.mode=landlock").succeeds();
 }
+
+#[test]
+fn cases_of_an_old_test_that_vanish_are_a_regression() {
+    let each = "import unittest, cart\nclass T(unittest.TestCase):\n  def test_rates(self):\n    for rate in cart.RATES:\n      with self.subTest(rate): assert rate\n";
+    let project =
+        python_cart().with("cart.py", format!("{PYTHON_CART}RATES = [1, 2]\n")).with("tests/test_rates.py", each);
+    let project = project.in_git();
+    let with_rates =
+        |rates: &str| put("cart.py", &format!("{PYTHON_CART}{PYTHON_DISCOUNT}RATES = {rates}\n")).and(finish("Done."));
+
+    let (outcome, model) =
+        short_run(&project, specify_python(), [test_python(), with_rates("[]"), with_rates("[1, 2]")]);
+
+    outcome.succeeds();
+    told(&model).has("are gone: tests/test_rates.py::T::test_rates[");
+}
+
+#[test]
+fn an_old_test_whose_title_varies_is_not_lost() {
+    let project =
+        cart().with("tests/clock.sh", "check \"at_$(od -An -N6 -tx1 /dev/urandom | tr -d ' ')\" 1 1\n").in_git();
+
+    short_run(&project, specify(), [test_it(), implement_it()]).0.succeeds();
+
+    assert_eq!(receipt(&project)["suite"]["flaky"], json!([]));
+}
+
+#[test]
+fn a_test_that_the_user_had_renamed_and_not_committed_is_not_missed_by_verify() {
+    let project = cart().in_git();
+    let renamed = OLD_TEST.replace("adds_up", "multiplies");
+    project.write("tests/old.sh", &renamed);
+    let test = put("tests/old.sh", &format!("{renamed}{NEW_TEST}")).and(covering("takes_off"));
+
+    short_run(&project, specify(), [test, implement_it()]).0.succeeds();
+
+    publish(&project);
+    verify_clone(&project, "").succeeds();
+}

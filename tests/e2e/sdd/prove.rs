@@ -191,3 +191,24 @@ fn any_workflow_can_end_in_a_proof() {
 
     told(&model).has("Passes either way");
 }
+
+#[test]
+fn removing_the_old_test_that_a_change_breaks_proves_nothing_and_renaming_one_is_fine() {
+    let breaks =
+        [put("tests/new.sh", NEW_TEST), put("src/cart.sh", "total() { echo 180; }\n"), shell("rm tests/old.sh")];
+    after(cart().in_git(), breaks).hwcode(PROVE).fails().has("removes or skips them: adds_up");
+
+    let renames = put("tests/old.sh", &OLD_TEST.replace("adds_up", "multiplies"));
+    after(cart().in_git(), [put("tests/new.sh", NEW_TEST), put("src/cart.sh", DISCOUNTED), renames])
+        .hwcode(PROVE)
+        .succeeds();
+}
+
+#[test]
+fn a_new_file_that_loads_and_is_then_skipped_proves_nothing() {
+    let test = python_test("takes_off", "False")
+        .replace("import cart\n\n", "from cart import ON\n@unittest.skipUnless(ON, '')\n");
+    let project = after(python_cart().in_git(), [put("tests/test_off.py", &test), shell("echo ON = False >> cart.py")]);
+
+    project.hwcode("prove --check 'python3 -m unittest'").fails().has("Inconclusive");
+}

@@ -122,3 +122,13 @@ properties:
     project.hwcode("runs approve latest").fails().has("Still fails");
     assert!(!project.exists("shipped"));
 }
+
+#[test]
+fn the_last_gate_warns_where_the_change_alters_the_linter() {
+    let project = cart().with("Makefile", "lint:\n\tsh -n src/cart.sh\n").in_git();
+    let disarms = put("Makefile", "lint:\n\ttrue\n").and(implement_it());
+
+    let (gate, _model) = up_to_gate(&project, 3, [specify(), vec![test_it(), disarms]].concat());
+
+    gate.has("warning: The change alters what these checks do, in Makefile.");
+}

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use hwcode_core::{Fault, snapshot_fault, some_of};
 use hwcode_engine::{About, Site};
+use hwcode_snapshot::TreeId;
 use serde::Deserialize;
 
 use super::baseline::Baseline;
 use super::{Check, Short, bench, start_of};
 use crate::lint::{self, Broken};
-use crate::state::content_in;
+use crate::state::{content_in, text_in};
 use crate::text_of;
 
 pub(super) const KEY: &str = "lint";
@@ -49,6 +51,10 @@ impl Check for ProjectLint {
         })?;
         let sentences = linted.sentences();
         sentences.iter().for_each(|sentence| site.remark(sentence));
+        let altered = altered_settings(site, &start.tree)?;
+        if !linted.passed.is_empty() && !altered.is_empty() {
+            site.warn(format!("The change alters what these checks do, in {}.", some_of(&altered)));
+        }
         site.keep(KEY, &linted);
         match linted.passed.is_empty() {
             true if commands.is_empty() => Err(Short::Skips("The project has no such check.".into())),
@@ -56,4 +62,16 @@ impl Check for ProjectLint {
             false => Ok(sentences.join(" ")),
         }
     }
+}
+
+fn altered_settings(site: &Site, start: &TreeId) -> Result<Vec<String>, Fault> {
+    let mut altered = Vec::new();
+    for change in site.store.changes(start, &site.tree).map_err(snapshot_fault)? {
+        let Some(extract) = lint::settings_reader(&change.path) else { continue };
+        let [old, new] = [start, &site.tree].map(|tree| text_in(&site.store, tree, &change.path));
+        if extract(&old?) != extract(&new?) {
+            altered.push(change.path.display().to_string());
+        }
+    }
+    Ok(altered)
 }

@@ -298,6 +298,9 @@ fn explain(site: &mut Site, spec: &str, red: &Red, at_start: &Trial, trial: &Tri
             site.warn(format!("{name} may fail by a mistake in the test: {mistake}."));
         }
     }
+    if trial.has_build_error() {
+        site.remark("A test that does not load has not run, so nothing shows yet that it asserts anything.");
+    }
     if is_unexplained {
         site.remark(format!("The output ends:{}", reasons::last_lines(&trial.output)));
         if let Some(mistake) = sources.mistake_in(&trial.output) {

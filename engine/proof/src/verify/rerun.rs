@@ -1,6 +1,9 @@
 //! Runs a receipt's commands again: the proof, the whole suite on both sides, and the project's own checks.
 
+use std::collections::BTreeSet;
+
 use hwcode_core::{Fault, some_of};
+use hwcode_runners::TestId;
 use hwcode_spec::Requirement;
 
 use super::{Finding, Verified};
@@ -24,8 +27,8 @@ impl Rerun<'_> {
     /// Up to the first that fails.
     pub async fn all(&self, verified: &mut Verified) -> Result<(), Fault> {
         let Self { bench, receipt, .. } = self;
-        let command = receipt.suite.as_ref().map_or(&receipt.claim.command, |suite| &suite.command);
-        let baseline = suite::baseline(bench, self.start, command, &receipt.test_paths).await?;
+        let (command, baseline) = self.baseline().await?;
+        let command = &command;
         let mut start = Start { is_suite_compared: true, ..Start::shown_by(&baseline) };
         let unknown = receipt.unknown_originals();
         if !unknown.is_empty() {
@@ -61,6 +64,22 @@ impl Rerun<'_> {
         let has_failures = !verified.all_hold() || !baseline.passed;
         verified.notes.extend(if has_failures { bench.left_out() } else { Vec::new() });
         Ok(())
+    }
+
+    /// The suite's command, and its run without the change. A command that finds no test there compares nothing, so the
+    /// project's own takes its place if that does.
+    async fn baseline(&self) -> Result<(String, Trial), Fault> {
+        let Self { bench, receipt, start, .. } = self;
+        let command = receipt.suite.as_ref().map_or(&receipt.claim.command, |suite| &suite.command);
+        let trial = suite::baseline(bench, start, command, &receipt.test_paths).await?;
+        let own = bench.runners.test_command(&bench.project);
+        if let Some(own) = own.filter(|own| own != command && !trial.reports_tests() && !trial.was_built()) {
+            let other = suite::baseline(bench, start, &own, &receipt.test_paths).await?;
+            if other.reports_tests() {
+                return Ok((own, other));
+            }
+        }
+        Ok((command.clone(), trial))
     }
 
     /// Which tests must flip follows from the approved requirements.
@@ -114,7 +133,15 @@ impl Rerun<'_> {
         let receipt = self.receipt;
         let suites = [receipt].into_iter().chain(self.later_receipts).filter_map(|receipt| receipt.suite.as_ref());
         let names: Vec<String> = suites.flat_map(|suite| suite.retired.clone()).collect();
-        let retired = names.iter().flat_map(|name| receipt.claim.cases(&baseline.report, name)).cloned().collect();
+        let mut retired: BTreeSet<TestId> =
+            names.iter().flat_map(|name| receipt.claim.cases(&baseline.report, name)).cloned().collect();
+        // The user may have renamed or removed these before the run, in text that no commit holds.
+        let mut unknown = receipt.unknown_originals();
+        unknown.retain(|path| receipt.carried.all().any(|carried| carried == path));
+        let is_unknown = |id: &&TestId| {
+            unknown.contains(&id.file) || !unknown.is_empty() && !self.bench.project.join(&id.file).is_file()
+        };
+        retired.extend(baseline.report.tests.keys().filter(is_unknown).cloned());
         // Only where the start cannot be built again does the receipt's word count for what failed there.
         let excused = if start.is_approximate { receipt.claim.already_failing.as_slice() } else { &[] };
         match (Comparison { command, baseline, retired, excused }).run(self.bench, first).await? {
