@@ -193,6 +193,10 @@ widens:
       rds modify-*-snapshot-attribute, ssm modify-document-permission, * --publicly-accessible, lambda * --auth-type=none
     unless: lambda add-permission --principal=*.amazonaws.com --source-arn
 
+# Where a resource's lookup does not say when it was created. Elsewhere a bucket's date moves when its policy changes.
+creation_times:
+  s3* bucket: s3api list-buckets --region us-east-1 | Buckets[?Name=='{id}']
+
 contents:
   - kind: s3* bucket
     list: >-

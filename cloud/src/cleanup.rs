@@ -29,11 +29,19 @@ impl Cleanup {
     /// Gives the reason if this one cannot be deleted. A `Fault`, such as a locked vault, would stop the others too.
     async fn delete(&self, link: &Link, resource: &Resource) -> Result<Option<String>, Fault> {
         let is_active = || self.cloud.ledger(link).map(|ledger| ledger.resources.contains(resource));
-        for argv in &resource.delete {
+        for (step, argv) in resource.delete.iter().enumerate() {
             let call = match Call::new(argv, String::new(), &link.sandbox, link.root(), link.root()) {
                 Ok(call) => call,
                 Err(why) => return Ok(Some(why)),
             };
+            if step == 0
+                && let Some(created) = self.cloud.created_since(link, resource, &call).await?
+            {
+                return Ok(Some(format!(
+                    "the account says that it was created at {created}, after this run made one of that name. It is \
+                     someone else's, so it stays; take it off the ledger with `hwcode cloud forget`"
+                )));
+            }
             let scope = Scope::nothing("the cleanup");
             let mut performed = call.perform(&self.cloud, link, &scope, Default::default()).await?;
             if !performed.succeeded && is_active()? && self.empty(link, resource, &call).await? {

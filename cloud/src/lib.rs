@@ -17,6 +17,7 @@ mod keeper;
 mod ledger;
 mod login;
 mod lookup;
+mod namesake;
 mod planned;
 mod reconcile;
 mod room;

@@ -50,7 +50,7 @@ pub struct Answer {
     pub(crate) objects: Vec<String>,
 }
 
-type Values<'v> = dyn Fn(&str) -> Option<String> + 'v;
+pub(crate) type Values<'v> = dyn Fn(&str) -> Option<String> + 'v;
 
 /// `None` if a value is not known.
 fn fill_text(template: &str, value: &Values) -> Option<String> {
@@ -108,7 +108,7 @@ pub(crate) fn values_of<'v>(
 }
 
 impl Lookup {
-    fn from_template(program: &str, template: &str, value: &Values) -> Option<Self> {
+    pub(crate) fn from_template(program: &str, template: &str, value: &Values) -> Option<Self> {
         let (argv, query) = match template.split_once(" | ") {
             Some((argv, query)) => (argv, Some(fill_text(query, value)?)),
             None => (template, None),

@@ -66,6 +66,8 @@ pub(crate) struct Cli {
     pub reference_flags: Words,
     pub widens: Vec<Widening>,
     pub contents: Vec<Contents>,
+    /// By kind: the lookup that says when a resource was created, where its usual one does not.
+    pub creation_times: IndexMap<String, String>,
     /// Terraform's types whose creation takes over what exists, each with its lookup. `{name}` is an attribute.
     pub terraform: IndexMap<String, String>,
 }

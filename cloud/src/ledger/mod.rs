@@ -209,6 +209,12 @@ impl Ledger {
         self.movements.push(movement);
     }
 
+    /// When this run's creation of the resource ended.
+    pub(crate) fn made_at(&self, resource: &Resource) -> Option<jiff::Timestamp> {
+        let creation = self.movements.iter().rfind(|movement| movement.created.iter().any(|it| it.is_same(resource)));
+        creation.map(|movement| movement.time)
+    }
+
     /// The run has had nothing to do with the cloud.
     pub fn is_unused(&self) -> bool {
         self.connections.is_empty() && self.changes.is_empty() && self.handles.is_empty() && self.movements.is_empty()

@@ -23,6 +23,25 @@ fn what_was_there_before_is_asked_about_and_never_offered_for_cleanup() {
 }
 
 #[test]
+fn cleanup_leaves_a_younger_resource_of_the_same_name() {
+    let buckets = json!({ "Buckets": [
+        { "Name": "own", "CreationDate": "2020-01-01T00:00:00+00:00" },
+        { "Name": "remade", "CreationDate": "2999-01-01T00:00:00+00:00" },
+    ]});
+    let answer =
+        move |line: &str| if line.contains("list-buckets") { prints(buckets.clone()) } else { with_older(line) };
+    let user = User::of("aws", answer);
+    let _model = user.at_the_gate([cloud("aws s3 mb s3://own"), cloud("aws s3 mb s3://remade"), ask_user()]);
+    user.allow_the_rest().waits();
+
+    user.hwcode("cloud cleanup latest --confirm own --confirm remade")
+        .fails()
+        .has("after this run made one of that name");
+
+    assert_eq!((user.calls("rb s3://own").len(), user.calls("rb s3://remade").len()), (1, 0));
+}
+
+#[test]
 fn where_the_account_does_not_say_cleanup_says_so_and_leaves_it() {
     let user = User::of("aws", with_older);
     let _model = user.at_the_gate([cloud("aws s3 mb s3://unclear"), ask_user()]);
