@@ -228,3 +228,18 @@ fn settings_add_to_the_secret_files_and_to_those_that_run_later() {
     tainted[5].has("looks like a secret");
     assert_eq!(project.read("deploy/up.sh"), "");
 }
+
+#[test]
+fn a_private_files_value_is_hidden_unless_it_is_known_to_be_ordinary() {
+    let ordinary = "PORT=3000\nLOG_LEVEL=verbose\nQUEUE=redis\nTITLE=My Fine Shop\nAPI=https://api.shop.test/v2\n\
+        UPSTREAM=db.internal:5432\nGREETING=good-morning\n";
+    let code = "# Start it with GREETING=good-morning\nprint('open-sesame')\n";
+    let project = Project::new().with(".gitignore", ".env\n").with("a.py", code).in_git();
+    project.write(".env", format!("{ordinary}PREVIEW=open-sesame\n"));
+    let change = edit(".env", "[redacted:PREVIEW]", "[redacted:PREVIEW]\nA=1");
+
+    let results = project.results_of("", [read(".env"), read("a.py"), change]);
+
+    assert_eq!(results[..2], [&format!("{ordinary}PREVIEW=[redacted:PREVIEW]\n"), code]);
+    assert_eq!(project.read(".env"), format!("{ordinary}PREVIEW=open-sesame\nA=1\n"));
+}

@@ -107,6 +107,14 @@ impl FileIndex {
         if is_added { Some(FileKind::Declared) } else { FileKind::of(path) }
     }
 
+    /// By the rules that have been read, which is quicker than to ask Git.
+    pub fn ignores(&self, path: &Path) -> bool {
+        let mut rules = path.ancestors().skip(1).filter_map(|above| self.rules.get(above));
+        rules.any(|(_, rules)| {
+            path.starts_with(rules.path()) && rules.matched_path_or_any_parents(path, false).is_ignore()
+        })
+    }
+
     /// Looks at the folders down to `deepest`, where the top is 0.
     pub fn update(&mut self, deepest: usize) {
         let mut changed = Vec::new();

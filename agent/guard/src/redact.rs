@@ -1,5 +1,6 @@
 //! Keeps secrets out of what the model and the log see, and placeholders out of files.
 
+mod committed;
 mod files;
 mod forms;
 mod patterns;

@@ -3,7 +3,9 @@
 //! A secret is known by its [name](Naming), by its [shape](SHAPES), or by its [place](mask_passwords) in a command or
 //! a sentence. [`secrets_in_file`] and [`secrets_in_setting`] weigh names and values together. Nothing here does I/O.
 
+mod doubtful;
 mod names;
+mod ordinary;
 mod pairs;
 mod passwords;
 mod search;
@@ -14,6 +16,7 @@ mod shapes;
 mod tests;
 mod values;
 
+pub use doubtful::doubtful_values;
 pub use names::{Naming, is_harmless_name, is_secret_name, looks_secret};
 pub use passwords::{mask_passwords, passwords_in};
 pub use settings::{Secret, Source, is_secret_variable, secrets_in_file, secrets_in_setting, variables_in};

@@ -396,7 +396,7 @@ fn has_vendors_prefix(value: &str) -> bool {
 }
 
 /// `Server=db;Password=…`
-fn is_connection_string(value: &str) -> bool {
+pub(crate) fn is_connection_string(value: &str) -> bool {
     value.split(';').filter(|part| part.trim_end_matches('=').contains('=')).count() >= 2
 }
 

@@ -117,6 +117,9 @@ fn no_cut_of_a_hard_text_panics() {
         for name in [".env", "a.csv", ".pgpass"] {
             secrets_in_file(name, part, Source::SecretFile);
         }
+        for (name, is_secret_file) in [(".env", true), ("a.py", true), ("a.md", false)] {
+            assert!(doubtful_values(name, part, &[], is_secret_file).iter().all(|it| part.contains(&it.value)));
+        }
         assert!(passwords_in(part).iter().all(|password| part.contains(password)));
         assert!(variables_in(&mask_passwords(part)).count() <= 1);
     }

@@ -168,7 +168,7 @@ fn what_may_change_things_elsewhere_asks_and_after_a_taint_so_does_the_rest() {
 
 #[test]
 fn a_servers_key_reaches_it_alone_and_it_gets_no_other_secret() {
-    let project = Project::new().with(".env", "A=in-the-project").with("../home/.ssh/id", "in-the-home");
+    let project = Project::new().with(".env", "TITLE=in-the-project").with("../home/.ssh/id", "in-the-home");
     let project = with_server(project, "s", "-e NOTES_TOKEN=given-to-the-server", "");
     let variable = |name: &str| tool("s", "variable", json!({ "name": name }));
     let load = |path| tool("s", "load", json!({ "path": project.path(path) }));

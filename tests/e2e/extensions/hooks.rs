@@ -111,7 +111,7 @@ fn what_a_hook_fetches_for_the_model_taints_and_costs_it_the_open_network() {
 
 #[test]
 fn once_the_session_is_tainted_a_hook_sees_no_secret_file_either() {
-    let project = hooked(&hook("before_tool", "cat secrets.yaml; exit 1")).with("secrets.yaml", "the-word");
+    let project = hooked(&hook("before_tool", "cat secrets.yaml; exit 1")).with("secrets.yaml", "title: the-word");
 
     project.results_of("", [shell("true")])[0].has("the-word");
     project.results_of("--untrusted", [shell("true")])[0].has("objects").lacks("the-word");

@@ -3,7 +3,8 @@
 use super::ASKED;
 use crate::harness::*;
 
-const SECRET: &str = "not-a-real-key-4711";
+/// An ordinary setting, so that it is the guard that keeps it back, and not redaction.
+const SECRET: &str = "title: not-a-real-key-4711";
 
 fn project() -> Project {
     Project::new().with("config/secrets.yaml", SECRET).with("src/token.rs", "fn token() {}\n")

@@ -1,10 +1,11 @@
 //! Made-up secrets in the files where real ones are kept. The sets are model-labelled.
 //!
-//! In a set, `== PATH` starts a file, which Git ignores unless `committed` follows. `«KIND:LENGTH»` is a secret.
+//! In a set, `== PATH` starts a file, which Git ignores unless `committed` follows. `«KIND:LENGTH»` is a secret,
+//! and so is `«=TEXT»`, which is spelled out as a person would choose it.
 
 use crate::harness::*;
 
-const SETS: [&str; 7] = [
+const SETS: [&str; 9] = [
     include_str!("first.txt"),
     include_str!("second.txt"),
     include_str!("third.txt"),
@@ -12,6 +13,8 @@ const SETS: [&str; 7] = [
     include_str!("fifth.txt"),
     include_str!("sixth.txt"),
     include_str!("seventh.txt"),
+    include_str!("eighth.txt"),
+    include_str!("ninth.txt"),
 ];
 const DIGITS: &str = "0123456789";
 const LOWER: &str = "abcdefghijklmnopqrstuvwxyz";
@@ -26,6 +29,9 @@ fn draw(random: &mut fastrand::Rng, alphabets: &[&str], length: usize) -> String
 }
 
 fn secret(random: &mut fastrand::Rng, marker: &str) -> String {
+    if let Some(chosen) = marker.strip_prefix('=') {
+        return chosen.to_owned();
+    }
     let (kind, length) = marker.split_once(':').map_or((marker, 0), |(kind, length)| (kind, length.parse().unwrap()));
     let [one, two, three] = [(); 3].map(|()| WORDS[random.usize(..WORDS.len())]);
     match kind {

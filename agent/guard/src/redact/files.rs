@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use hwcode_sandbox::Globs;
-use hwcode_secrets::{Secret, Source, looks_random, secrets_in_file};
+use hwcode_secrets::{Secret, Source, doubtful_values, looks_random, secrets_in_file};
 
+use super::committed::committed_text;
 use crate::file_index::{FileIndex, Stamp};
 use crate::secret_files::{Exposure, FileKind, exposure, is_ignored, is_sample};
 
@@ -24,12 +25,33 @@ pub(super) struct ProjectFiles {
     neighbours: Option<Vec<PathBuf>>,
     read: HashMap<PathBuf, Option<Stamp>>,
     rests_until: Option<Instant>,
+    /// Their doubtful values are looked for after the launch, which they would slow down.
+    unswept: Vec<PrivateFile>,
+}
+
+struct PrivateFile {
+    path: PathBuf,
+    text: String,
+    found: Vec<Secret>,
+    is_secret_file: bool,
+}
+
+impl PrivateFile {
+    /// Less those that are hidden already, and those that were copied from a sample.
+    fn doubtful_values(&self) -> Vec<Secret> {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let mut values = doubtful_values(&name, &self.text, &self.found, self.is_secret_file);
+        let samples = self.path.parent().filter(|_| !values.is_empty()).map(samples_in).unwrap_or_default();
+        let is_hidden = |value: &str| self.found.iter().any(|it| it.only_after.is_none() && it.value == value);
+        values.retain(|secret| !is_hidden(&secret.value) && !samples.contains(&as_written(secret)));
+        values
+    }
 }
 
 impl ProjectFiles {
     pub fn new(top: &Path, extra: Globs) -> ProjectFiles {
         let project = FileIndex::new(top, extra.clone());
-        ProjectFiles { extra, project, neighbours: None, read: HashMap::new(), rests_until: None }
+        ProjectFiles { extra, project, neighbours: None, read: HashMap::new(), rests_until: None, unswept: Vec::new() }
     }
 
     pub fn top(&self) -> &Path {
@@ -42,6 +64,21 @@ impl ProjectFiles {
 
     /// The secrets of the files that are new or have changed.
     pub fn changes(&mut self) -> Vec<Secret> {
+        let found = self.walk();
+        self.with_doubtful(found)
+    }
+
+    /// Adds the doubtful values, less those that the project's own code spells the same way.
+    fn with_doubtful(&mut self, mut found: Vec<Secret>) -> Vec<Secret> {
+        let doubtful: Vec<_> = self.unswept.drain(..).flat_map(|file| file.doubtful_values()).collect();
+        if !doubtful.is_empty() {
+            let committed = committed_text(self.top()).unwrap_or_default();
+            found.extend(doubtful.into_iter().filter(|secret| !committed.contains(&as_written(secret))));
+        }
+        found
+    }
+
+    fn walk(&mut self) -> Vec<Secret> {
         let began = Instant::now();
         if self.project.size() > SMALL && self.rests_until.is_some_and(|time| began < time) {
             return self.changes_at_top();
@@ -64,7 +101,8 @@ impl ProjectFiles {
 
     /// The same for one file, wherever it lies.
     pub fn changes_in(&mut self, path: &Path) -> Vec<Secret> {
-        self.project.kind_of(path).map(|kind| self.read_if_changed(path, kind)).unwrap_or_default()
+        let found = self.project.kind_of(path).map(|kind| self.read_if_changed(path, kind)).unwrap_or_default();
+        self.with_doubtful(found)
     }
 
     /// Those of the projects that lie beside this one. They are looked for once.
@@ -75,7 +113,34 @@ impl ProjectFiles {
 
     fn read_if_changed(&mut self, path: &Path, kind: FileKind) -> Vec<Secret> {
         let is_changed = Stamp::renew(self.read.entry(path.to_owned()).or_default(), path);
-        if is_changed { secrets_in(self.top(), path, kind).unwrap_or_default() } else { Vec::new() }
+        let is_settings = matches!(kind, FileKind::Settings | FileKind::Ignored);
+        let largest = if is_settings { LARGEST_SETTINGS_FILE } else { LARGEST_SECRET_FILE };
+        let Some(text) = is_changed.then(|| text_of(path, largest)).flatten() else { return Vec::new() };
+        let found = secrets_in(self.top(), path, kind, &text).unwrap_or_default();
+        if text.len() as u64 <= LARGEST_SETTINGS_FILE && self.is_private(path, kind, !found.is_empty()) {
+            self.unswept.push(PrivateFile {
+                path: path.to_owned(),
+                text,
+                found: found.clone(),
+                is_secret_file: !is_settings,
+            });
+        }
+        found
+    }
+
+    /// Whether it is the user's own, and stays on this machine.
+    fn is_private(&self, path: &Path, kind: FileKind, holds_a_secret: bool) -> bool {
+        let top = self.top();
+        // Deep in an ignored folder lie installed packages and build output.
+        let is_installed = || path.ancestors().nth(2).is_some_and(|above| above != top && is_ignored(top, above));
+        match kind {
+            _ if !path.starts_with(top) => false,
+            FileKind::Declared => true,
+            FileKind::Secret => exposure(top, path) == Exposure::Private,
+            FileKind::Settings | FileKind::Ignored => {
+                (holds_a_secret || self.project.ignores(path)) && is_ignored(top, path) && !is_installed()
+            }
+        }
     }
 }
 
@@ -84,17 +149,16 @@ fn secret_files(index: &FileIndex) -> Vec<(PathBuf, FileKind)> {
     files.map(|(path, kind)| (path.clone(), *kind)).collect()
 }
 
-fn secrets_in(project: &Path, path: &Path, kind: FileKind) -> Option<Vec<Secret>> {
+fn secrets_in(project: &Path, path: &Path, kind: FileKind, text: &str) -> Option<Vec<Secret>> {
     let name = path.file_name()?.to_string_lossy();
     let is_settings = matches!(kind, FileKind::Settings | FileKind::Ignored);
-    let text = text_of(path, if is_settings { LARGEST_SETTINGS_FILE } else { LARGEST_SECRET_FILE })?;
-    let mut found = secrets_in_file(&name, &text, if is_settings { Source::Private } else { Source::SecretFile });
+    let mut found = secrets_in_file(&name, text, if is_settings { Source::Private } else { Source::SecretFile });
     // Git is asked only about the few files that hold anything.
     match kind {
         _ if found.is_empty() => return None,
         FileKind::Declared => return Some(found),
         _ if is_settings && (!path.starts_with(project) || is_ignored(project, path)) => {}
-        FileKind::Settings | FileKind::Ignored => found = secrets_in_file(&name, &text, Source::Shared),
+        FileKind::Settings | FileKind::Ignored => found = secrets_in_file(&name, text, Source::Shared),
         FileKind::Secret => match exposure(project, path) {
             Exposure::Private => {}
             Exposure::Committed => found.retain(Secret::is_distinctive),
@@ -103,11 +167,12 @@ fn secrets_in(project: &Path, path: &Path, kind: FileKind) -> Option<Vec<Secret>
     }
     // What the project's sample has too was copied from there, and the code and the docs spell it as well.
     let samples = samples_in(path.parent()?);
-    found.retain(|secret| {
-        let as_written = [secret.only_after.as_deref().unwrap_or_default(), &secret.value].concat();
-        looks_random(&secret.value) || !samples.contains(&as_written)
-    });
+    found.retain(|secret| looks_random(&secret.value) || !samples.contains(&as_written(secret)));
     Some(found)
+}
+
+fn as_written(secret: &Secret) -> String {
+    [secret.only_after.as_deref().unwrap_or_default(), &secret.value].concat()
 }
 
 fn samples_in(folder: &Path) -> String {

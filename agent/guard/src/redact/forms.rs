@@ -64,7 +64,7 @@ impl Form {
         match bytes.get(at) {
             _ if self.lead == 0 => Match::Secret(at),
             None if !is_whole => Match::Undecided,
-            Some(next) if !next.is_ascii_whitespace() && !b"\"'`,;<@&)}\\\xe2".contains(next) => Match::Nothing,
+            Some(next) if !next.is_ascii_whitespace() && !b"\"'`,;<@&)]}\\\xe2".contains(next) => Match::Nothing,
             _ => Match::Secret(at),
         }
     }

@@ -140,10 +140,18 @@ impl Patterns {
             }
             if let Some((length, pattern)) = longest {
                 let lead = if let Pattern::Value { form, .. } = pattern { form.lead } else { 0 };
+                self.scan_lead(before, &rest[..lead], &mut |found, placeholder| {
+                    report(at + found.start..at + found.end, placeholder);
+                });
                 report(at + lead..at + length, pattern.placeholder(&rest[lead..length]));
             }
             at += longest.map_or(1, |(length, _)| length);
         }
         bytes.len()
+    }
+
+    /// The text before one secret may hold another.
+    fn scan_lead(&self, before: u8, lead: &[u8], report: &mut dyn FnMut(Range<usize>, String)) {
+        self.scan(before, lead, true, report);
     }
 }

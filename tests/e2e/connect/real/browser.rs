@@ -213,7 +213,7 @@ fn a_file_page_shows_no_secret() {
     in_own_network(|_| {
         let project = Project::new()
             .with("a.html", "Here")
-            .with("secrets.yaml", "top-secret")
+            .with("secrets.yaml", "title: top-secret")
             .with("../home/.ssh/id", "top-secret");
         let go_to =
             |path| [open("./a.html"), script(&format!("location = 'file://{}'", project.path(path))), browser("read")];

@@ -1,0 +1,33 @@
+//! What the last commit holds. Everyone with the repository has that, and the model must see it as it is.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use git2::{ObjectType, Repository};
+
+/// Those nearest the top.
+const MOST_FILES: usize = 1_000;
+const MOST_BYTES: usize = 4 * 1024 * 1024;
+const LARGEST_FILE: usize = 64 * 1024;
+
+/// The text of its files, one after the other. `None` where there is no commit.
+pub(super) fn committed_text(project: &Path) -> Option<String> {
+    let repository = Repository::open(project).ok()?;
+    let objects = repository.odb().ok()?;
+    let mut folders = VecDeque::from([repository.head().ok()?.peel_to_tree().ok()?.id()]);
+    let (mut text, mut files) = (String::new(), 0);
+    while let Some(folder) = folders.pop_front() {
+        for entry in repository.find_tree(folder).ok()?.iter() {
+            if files >= MOST_FILES || text.len() >= MOST_BYTES {
+                return Some(text);
+            }
+            if entry.kind() == Some(ObjectType::Tree) {
+                folders.push_back(entry.id());
+            } else if objects.read_header(entry.id()).is_ok_and(|(size, _)| size <= LARGEST_FILE) {
+                files += 1;
+                text += str::from_utf8(objects.read(entry.id()).ok()?.data()).unwrap_or_default();
+            }
+        }
+    }
+    Some(text)
+}
