@@ -1,8 +1,9 @@
 //! What the last commit holds. Everyone with the repository has that, and the model must see it as it is.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
+use aho_corasick::AhoCorasick;
 use git2::{ObjectType, Repository};
 
 /// Those nearest the top.
@@ -10,8 +11,17 @@ const MOST_FILES: usize = 1_000;
 const MOST_BYTES: usize = 4 * 1024 * 1024;
 const LARGEST_FILE: usize = 64 * 1024;
 
+/// Those of `texts` that it spells, found in one pass.
+pub(super) fn committed_among(project: &Path, texts: HashSet<String>) -> HashSet<String> {
+    let (Some(committed), Ok(search)) = (committed_text(project), AhoCorasick::new(&texts)) else {
+        return HashSet::new();
+    };
+    let spelled: HashSet<_> = search.find_overlapping_iter(&committed).map(|found| &committed[found.range()]).collect();
+    spelled.into_iter().map(String::from).collect()
+}
+
 /// The text of its files, one after the other. `None` where there is no commit.
-pub(super) fn committed_text(project: &Path) -> Option<String> {
+fn committed_text(project: &Path) -> Option<String> {
     let repository = Repository::open(project).ok()?;
     let objects = repository.odb().ok()?;
     let mut folders = VecDeque::from([repository.head().ok()?.peel_to_tree().ok()?.id()]);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use hwcode_sandbox::Globs;
 use hwcode_secrets::{Secret, Source, doubtful_values, looks_random, secrets_in_file};
 
-use super::committed::committed_text;
+use super::committed::committed_among;
 use crate::file_index::{FileIndex, Stamp};
 use crate::secret_files::{Exposure, FileKind, exposure, is_ignored, is_sample};
 
@@ -70,10 +70,11 @@ impl ProjectFiles {
 
     /// Adds the doubtful values, less those that the project's own code spells the same way.
     fn with_doubtful(&mut self, mut found: Vec<Secret>) -> Vec<Secret> {
-        let doubtful: Vec<_> = self.unswept.drain(..).flat_map(|file| file.doubtful_values()).collect();
+        let mut doubtful: Vec<_> = self.unswept.drain(..).flat_map(|file| file.doubtful_values()).collect();
         if !doubtful.is_empty() {
-            let committed = committed_text(self.top()).unwrap_or_default();
-            found.extend(doubtful.into_iter().filter(|secret| !committed.contains(&as_written(secret))));
+            let committed = committed_among(self.top(), doubtful.iter().map(as_written).collect());
+            doubtful.retain(|secret| !committed.contains(&as_written(secret)));
+            found.extend(doubtful);
         }
         found
     }
