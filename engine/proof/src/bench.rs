@@ -1,20 +1,21 @@
 //! Runs commands in throwaway trees, each of which is the user's tree at some state.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use hwcode_core::{Fault, Journals, Terminal, off_thread, some_of};
 use hwcode_disk::Scratch;
-use hwcode_runners::Runners;
+use hwcode_runners::{Runners, can_stop_early};
 use hwcode_sandbox::{Backend, Layer, Network, Policy, Restraints, Scope};
 use hwcode_snapshot::{Store, TreeId};
 use jiff::Timestamp;
 
+use crate::state::content_in;
 use crate::throwaway::{Extras, Search, Throwaway};
 use crate::trial::{Job, Place, Trial};
-use crate::{State, quoted};
+use crate::{State, quoted, text_of};
 
 const HAS_GO_CACHE: &str = r#"[ -d "${GOCACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/go-build}/00" ]"#;
 
@@ -151,7 +152,12 @@ impl Bench {
             env: self.env.clone(),
             timeout: self.timeout,
         };
-        let trial = Trial::run(place, job).await?;
+        let mut trial = Trial::run(place, job).await?;
+        let read = |path: &str| {
+            content_in(&self.store, &self.now, Path::new(path)).ok().flatten().map(|content| text_of(&content.bytes))
+        };
+        trial.may_hide_steps =
+            !trial.passed && !trial.has_reached_end && trial.reports_tests() && can_stop_early(job.command, &read);
         tree.is_set_up = !trial.setup_failed;
         Ok(trial)
     }

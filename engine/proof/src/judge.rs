@@ -8,7 +8,7 @@ use hwcode_runners::{Found, Outcome, Report, TestId};
 use serde::{Deserialize, Serialize};
 
 use crate::holds_name;
-use crate::trial::{Job, Trial};
+use crate::trial::{HIDDEN_STEPS, Job, Trial};
 
 /// What is to be proved.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -199,6 +199,9 @@ impl Claim {
         }
         if !start.is_suite_compared && !after.passed && !after.has(Outcome::Failed) {
             return short(StillFails, "its tests pass with the change, but the check fails");
+        }
+        if !start.is_suite_compared && after.may_hide_steps {
+            return short(Inconclusive, format!("with the change, {HIDDEN_STEPS}"));
         }
         let tests_now: BTreeSet<TestId> = after.report.tests.keys().map(TestId::without_case).collect();
         let is_lost = |id: &&TestId| match after.report.outcome(id) {

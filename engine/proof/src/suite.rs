@@ -8,7 +8,7 @@ use hwcode_sandbox::Globs;
 use serde::{Deserialize, Serialize};
 
 use crate::judge::names_of;
-use crate::trial::{Job, Trial};
+use crate::trial::{HIDDEN_STEPS, Job, Trial};
 use crate::{Bench, State};
 
 /// A test counts as broken only if it fails this often in a row.
@@ -49,9 +49,6 @@ impl Suite {
         ];
         for (names, what) in lists.into_iter().filter(|(names, _)| !names.is_empty()) {
             caveats.push(format!("{what}: {}.", in_full(names)));
-        }
-        if !self.excused.is_empty() {
-            caveats.push("If the test command has steps that follow a failing one, they did not run.".into());
         }
         caveats
     }
@@ -209,6 +206,12 @@ impl Comparison<'_> {
         let had_no_failure = self.baseline.passed || self.baseline.void.is_some();
         let is_unexplained = !now.passed && !now.has(Outcome::Failed) && now.report.load_errors.is_empty();
         let fails_whole = is_unexplained && had_no_failure || now.setup_failed;
-        fails_whole.then(|| "The suite as a whole did not fail at the start, and now it does.".to_owned())
+        if fails_whole {
+            return Some("The suite as a whole did not fail at the start, and now it does.".to_owned());
+        }
+        if self.baseline.has_reached_end && !self.baseline.passed && !now.has_reached_end && !now.passed {
+            return Some("A step of the suite did not fail at the start, and now it does.".to_owned());
+        }
+        now.may_hide_steps.then(|| format!("The suite gave no whole result: {HIDDEN_STEPS}."))
     }
 }

@@ -27,6 +27,11 @@ const FETCH: &str = "a dependency has not been downloaded; checks trust nothing 
                      only a registry that the user has allowed in an untainted run, so allow or run `cargo fetch`, \
                      `go mod download` or the like";
 
+/// Why a failure is not excused, and what to do about it.
+pub(crate) const HIDDEN_STEPS: &str = "a failure may have kept later steps from running, so it cannot be excused. Mend \
+                                       what fails, or give a test command whose steps all run, as in `a; b`, with any \
+                                       build in its setup";
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Trial {
     pub exit: Exit,
@@ -37,6 +42,12 @@ pub(crate) struct Trial {
     /// Why this run says nothing about the code.
     pub void: Option<String>,
     pub setup_failed: bool,
+    /// Its runners let it go on after their failures, and no other step failed.
+    #[serde(default)]
+    pub has_reached_end: bool,
+    /// It reports tests, but failed in a way that may have kept later steps from running.
+    #[serde(default)]
+    pub may_hide_steps: bool,
     /// The end of the output.
     pub output: String,
 }
@@ -96,6 +107,8 @@ impl Trial {
             exit,
             passed: tested.passed(),
             void: why_void(&tested, timeout),
+            has_reached_end: tested.has_reached_end,
+            may_hide_steps: false,
             setup_failed: exit == Exit::Code(SETUP_FAILED),
             output: output[output.ceil_char_boundary(output.len().saturating_sub(KEPT_OUTPUT))..].to_owned(),
             report: tested.report,
@@ -157,6 +170,8 @@ impl Trial {
             report,
             void: None,
             setup_failed: false,
+            has_reached_end: false,
+            may_hide_steps: false,
             output: output.into(),
         }
     }

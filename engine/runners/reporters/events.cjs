@@ -14,7 +14,25 @@ function open(runner) {
   // Mocha's tests share this process, and may replace either function.
   const { writeSync } = fs;
   const { stringify } = JSON;
-  return (event) => writeSync(file, `${stringify(event, wellFormed)}\n`);
+  const failedFile = process.env.HWCODE_FAILED;
+  return (event) => {
+    writeSync(file, `${stringify(event, wellFormed)}\n`);
+    if (event.event === 'end' && failedFile) deferFailure(failedFile);
+  };
+}
+
+/** Exits with 0, so that later steps run. The command then fails at its end. */
+function deferFailure(failedFile) {
+  const { emit } = process;
+  // Jest and Mocha set the code in listeners of their own, and this must come after those.
+  process.emit = function (name, ...rest) {
+    const result = emit.call(this, name, ...rest);
+    if (name === 'exit' && process.exitCode) {
+      fs.appendFileSync(failedFile, '1\n');
+      process.exitCode = 0;
+    }
+    return result;
+  };
 }
 
 /** Half of a surrogate pair is no text to other languages. */

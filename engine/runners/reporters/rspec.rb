@@ -1,6 +1,7 @@
 # Writes RSpec's results in the format `events` of docs/runners.md, beside whatever formatter the project uses.
 module HwcodeReporter
   RESULTS = ENV.delete("HWCODE_RESULTS")
+  FAILED_FILE = ENV.fetch("HWCODE_FAILED", "")
   CHOSEN = ENV.fetch("HWCODE_ONLY", "").split("\n")
   OUTCOMES = {
     example_started: "running", example_passed: "passed", example_failed: "failed", example_pending: "skipped"
@@ -63,6 +64,17 @@ module HwcodeReporter
     end
   end
 
+  # Exits with 0, so that later steps run. The command then fails at its end.
+  module DeferredFailure
+    def run_specs(*)
+      status = super
+      return status if status == 0 || FAILED_FILE.empty?
+
+      File.write(FAILED_FILE, "1\n")
+      0
+    end
+  end
+
   if RESULTS
     ENV["PATH"] = (ENV.fetch("PATH", "").split(":") - [ENV["HWCODE_SHIMS"]]).join(":")
     folder = File.join(RESULTS, "rspec.#{Process.pid}-#{Random.new_seed}")
@@ -70,5 +82,6 @@ module HwcodeReporter
     REPORT = File.open(File.join(folder, "report"), "a")
     RSpec::Core::Reporter.prepend(Listener)
     RSpec::Core::Configuration.prepend(Chooser)
+    RSpec::Core::Runner.prepend(DeferredFailure)
   end
 end

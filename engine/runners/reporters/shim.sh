@@ -80,6 +80,14 @@ begin_report() {
     report=$(mktemp -d "$HWCODE_RESULTS/$1.XXXXXX")/report
 }
 
+# go_on_after STATUS: ends a runner's shim. The command as a whole gets the status when its later steps have run.
+go_on_after() {
+    if [ -n "$HWCODE_FAILED" ] && (($1 > 0 && $1 != 137 && $1 != 143)); then
+        echo "$1" >>"$HWCODE_FAILED" && exit 0
+    fi
+    exit "$1"
+}
+
 # collect_reports [RUNNER PATTERN]...: copies the reports that the command has written in the project.
 # This runs in the sandbox, since build output may be in a private layer.
 collect_reports() {

@@ -37,6 +37,8 @@ const REPORTERS: [(&str, &str); 15] = reporters![
 pub(crate) struct Harness<'a> {
     pub runners: &'a Runners,
     pub folder: &'a Path,
+    /// A runner that fails notes its exit code and exits with 0, so that the command's later steps run.
+    pub goes_on: bool,
 }
 
 impl Harness<'_> {
@@ -48,6 +50,11 @@ impl Harness<'_> {
     /// Where a command with no adapter may write JUnit XML.
     pub fn junit(&self) -> PathBuf {
         self.folder.join("report.xml")
+    }
+
+    /// Whether no step failed, other than runners that let the command go on.
+    pub fn has_reached_end(&self) -> bool {
+        self.folder.join("ended").exists()
     }
 
     fn word(&self, name: &str) -> String {
@@ -84,6 +91,7 @@ impl Harness<'_> {
             format!("export HWCODE_RESULTS={}", self.word("results")),
             format!("export HWCODE_SHIMS={}", self.word("bin")),
             format!("export HWCODE_ONLY={}", quoted(&only.join("\n"))),
+            format!("export HWCODE_FAILED={}", if self.goes_on { self.word("failed") } else { String::new() }),
             r#". "$HWCODE_REPORTERS/shim.sh""#.to_owned(),
         ];
         lines.extend(self.runners.adapters().map(|adapter| adapter.prepare.clone()));
@@ -123,6 +131,9 @@ impl Harness<'_> {
             }
         }
         lines.push(format!("(\n{}\n)\nstatus=$?", order.command));
+        lines.push(format!("[ $status != 0 ] || : >{}", self.word("ended")));
+        lines
+            .push(r#"[ ! -s "$HWCODE_FAILED" ] || [ $status -gt 128 ] || read -r status <"$HWCODE_FAILED""#.to_owned());
         let collecting = self
             .runners
             .adapters()
@@ -141,9 +152,10 @@ fn branch(adapter: &Adapter, wrap: &Wrap) -> String {
     let unless = wrap.unless.as_ref().map_or("'$.'".to_owned(), source);
     let reports = wrap.run.contains("$report") || !adapter.collect.is_empty();
     let begin = if reports { format!("begin_report {}", adapter.name) } else { String::new() };
+    let end = if reports { "go_on_after $?" } else { "exit" };
     format!(
         "when={when} unless={unless}\nif [[ $* =~ $when && ! $* =~ $unless ]]; then\n\
-         args=(\"$@\")\n{begin}\nenter_runner\n{}\nexit\nfi\n",
+         args=(\"$@\")\n{begin}\nenter_runner\n(\n{}\n)\n{end}\nfi\n",
         wrap.run
     )
 }

@@ -13,6 +13,7 @@ mod names;
 mod report;
 mod run;
 mod settings;
+mod steps;
 
 pub use adapter::Runners;
 pub use detect::Suite;
@@ -20,6 +21,7 @@ pub use missing::missing_runner;
 pub use names::{Found, innermost, own_name};
 pub use report::{LoadError, Outcome, Report, TestId, TestResult};
 pub use run::{Order, Tested};
+pub use steps::can_stop_early;
 
 /// Whether the file lists dependencies, so that a test may need it to change.
 pub fn is_manifest(path: &std::path::Path) -> bool {

@@ -39,6 +39,8 @@ pub struct Order {
 pub struct Tested {
     pub ran: Ran,
     pub report: Report,
+    /// Its runners reported, and no failure of theirs or of another step ended the command early.
+    pub has_reached_end: bool,
 }
 
 impl Tested {
@@ -90,7 +92,8 @@ impl Runners {
             let temp = terminal.sandbox().temp_dir_of(policy.layer).map_err(unmade)?;
             Scratch::inside(&temp, "tests-", 0o700).map_err(unmade)?
         };
-        let harness = Harness { runners: self, folder: folder.path() };
+        // In the user's own tree, a later step may count on the tests having passed.
+        let harness = Harness { runners: self, folder: folder.path(), goes_on: policy.is_throwaway };
         harness.write(&order).map_err(unmade)?;
 
         let script = harness.script(&order);
@@ -121,7 +124,7 @@ impl Runners {
         if room == 0 {
             report.doubts.push(format!("the reports are larger than {} MiB", LARGEST_REPORTS >> 20));
         }
-        Ok(Tested { ran, report })
+        Ok(Tested { ran, report, has_reached_end: has_adapter && harness.has_reached_end() })
     }
 
     /// Returns the runners that started and wrote nothing.

@@ -8,6 +8,7 @@ mod prove;
 mod real_work;
 mod run;
 mod runners;
+mod steps;
 mod trials;
 #[cfg(target_os = "linux")]
 mod upgrade;

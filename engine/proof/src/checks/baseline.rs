@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Check, Short, bench, globs, needed, start_of};
 use crate::regions::{is_manifest, rust};
 use crate::suite::{self, failures_of, has_no_tests, in_full};
-use crate::trial::Trial;
+use crate::trial::{HIDDEN_STEPS, Trial};
 use crate::{Bench, pattern};
 
 #[derive(Serialize, Deserialize)]
@@ -133,6 +133,7 @@ fn is_usable(bench: &Bench, trial: &Trial, command: &str, already_red: bool) -> 
         _ if already_red => return Ok(()),
         _ if trial.setup_failed => ("the setup command failed", IF_RED),
         (None, Some(doubt)) => (doubt.as_str(), IF_RED),
+        _ if trial.may_hide_steps => (HIDDEN_STEPS, ""),
         _ if trial.passed || trial.has(Outcome::Passed) => return Ok(()),
         _ => ("it failed, and no test passed", IF_RED),
     };

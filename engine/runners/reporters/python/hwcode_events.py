@@ -21,6 +21,7 @@ class Events:
         folder.mkdir()
         self.descriptor = os.open(folder / "report", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self.chosen = {os.path.realpath(file) for file in os.environ.get("HWCODE_ONLY", "").splitlines()}
+        self.failed_file = os.environ.get("HWCODE_FAILED")
 
     @classmethod
     def open(cls, runner: str) -> Events | None:
@@ -35,6 +36,12 @@ class Events:
     def write(self, event: str, **fields: object) -> None:
         line = dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
         write(self.descriptor, line.encode("utf-8", "replace"))
+
+    def defer_failure(self) -> bool:
+        """Whether the runner may claim success, so that later steps run. The command then fails at its end."""
+        if self.failed_file:
+            Path(self.failed_file).write_bytes(b"1\n")
+        return bool(self.failed_file)
 
 
 def describe(error: BaseException) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 
 from hwcode_events import LONGEST_MESSAGE, Events, exception_first, subtest_name
 
+TESTS_FAILED = 1
 NO_TESTS_COLLECTED = 5
 
 
@@ -99,6 +100,8 @@ class Reporter:
 
     def pytest_sessionfinish(self, session: Any) -> None:
         self.events.write("end", count=session.testscollected + self.skipped_files)
+        if session.exitstatus == TESTS_FAILED and self.events.defer_failure():
+            session.exitstatus = 0
 
 
 class Chooser:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any
+from unittest.runner import TextTestRunner
 
 from hwcode_events import Events, describe, exception_first, subtest_name
 
@@ -27,11 +28,27 @@ def watch(suite_class: Any) -> None:
         reporter = Reporter(events, suite, arguments[0] if arguments else keywords["result"])
         returned = call(suite, *arguments, **keywords)
         reporter.end()
+        reporter.result.hwcode_events = events
         # The program may run a second suite.
         os.environ["HWCODE_RESULTS"] = results
         return returned
 
     suite_class.__call__ = watched
+    go_on_after_failures(TextTestRunner)
+
+
+def go_on_after_failures(runner_class: Any) -> None:
+    """Once the failures are reported and printed, whoever started the runner gets a result that has none."""
+    run = runner_class.run
+
+    def run_and_go_on(*arguments: Any, **keywords: Any) -> Any:
+        result = run(*arguments, **keywords)
+        events = getattr(result, "hwcode_events", None)
+        if isinstance(events, Events) and not result.wasSuccessful() and events.defer_failure():
+            result.failures, result.errors, result.unexpectedSuccesses = [], [], []
+        return result
+
+    runner_class.run = run_and_go_on
 
 
 def file_of_module(name: str) -> str | None:
