@@ -21,6 +21,8 @@ from operations import Operation
 
 HERE = Path(__file__).parent
 DATA = HERE.parent.parent / "cloud/data"
+# A command ends at `;`, at the end of its line, or before the next key of a one-line mapping.
+COMMAND_WITH_ID = re.compile(r'([a-z][a-z0-9-]* [A-Za-z-]+)( --[^;\n]*?\{id\}.*?)(?=;|", \w+: |$)', re.MULTILINE)
 LEAST_SHARE = 0.9
 
 # The names of response members that hold a credential.
@@ -67,7 +69,7 @@ def broken_recipes(known: dict[str, Operation]) -> Iterator[str]:
     """Each deletion that a description gives must exist, and have every flag that it requires and no other."""
     for program in ("aws", "tccli"):
         recipes = (DATA / f"{program}.yaml").read_text().split("\nresources:")[1]
-        for words, rest in re.findall(r"([a-z0-9]+ [A-Za-z-]+)( --[^;\n]*\{id\}[^;\n]*)", recipes):
+        for words, rest in COMMAND_WITH_ID.findall(recipes):
             if words.startswith("wait "):
                 continue
             operation, flags = known.get(f"{program} {words}"), set(re.findall(r"--[A-Za-z-]+", rest))
