@@ -6,6 +6,7 @@ const PREPOSITIONS: [&str; 6] = ["for", "in", "on", "to", "with", "across"];
 const QUANTIFIERS: [&str; 7] = ["all", "every", "any", "each", "across", "whatever", "whichever"];
 /// What may stand between those and the noun: "all *of my other* projects".
 const BETWEEN: [&str; 8] = ["of", "my", "our", "the", "other", "future", "single", "new"];
+const LEAD_INS: [&str; 8] = ["please", "remember", "this", "that", "and", "from", "now", "always"];
 const NOUNS: [&str; 5] = ["project", "repo", "repository", "repositorie", "codebase"];
 /// In simplified characters, to which the words are brought first.
 const CHINESE_QUANTIFIERS: [&str; 8] = ["所有", "全部", "任何", "每个", "每一个", "各个", "哪个", "跨"];
@@ -46,9 +47,12 @@ fn in_english(words: &[&str]) -> Option<Reach> {
         // "All projects in the solution" are the parts of this one.
         let is_narrowed =
             words.get(noun + 1).is_some_and(|word| ["in", "of", "under", "within", "that"].contains(word));
+        // In the middle of a rule the words are part of what it says: "show the owner on every project page".
+        let opens = words[..at].iter().all(|word| LEAD_INS.contains(word) || PREPOSITIONS.contains(word));
+        let stands_alone = opens || noun + 1 == words.len() || words[at..noun].contains(&"my");
         Some(match () {
             () if before.contains(&"not") => Reach::Project,
-            () if is_a_place && !is_narrowed => Reach::Everywhere,
+            () if is_a_place && stands_alone && !is_narrowed => Reach::Everywhere,
             () => Reach::InDoubt,
         })
     })
@@ -58,8 +62,14 @@ fn in_chinese(text: &str) -> Option<Reach> {
     CHINESE_QUANTIFIERS.iter().flat_map(|quantifier| text.match_indices(quantifier)).find_map(|(at, quantifier)| {
         let after = text[at + quantifier.len()..].trim_start_matches(['的', '我']);
         let is_denied = text[..at].trim_end_matches(['在', '对']).ends_with("不是");
-        let reach = if is_denied { Reach::Project } else { Reach::Everywhere };
-        CHINESE_NOUNS.iter().any(|noun| after.starts_with(noun)).then_some(reach)
+        let rest = CHINESE_NOUNS.iter().find_map(|noun| after.strip_prefix(noun))?;
+        let stands_alone =
+            rest.trim_start_matches(['里', '中', '上', ' ']).starts_with(['都', '均', ',', ':', '，', '：']);
+        Some(match () {
+            () if is_denied => Reach::Project,
+            () if stands_alone => Reach::Everywhere,
+            () => Reach::InDoubt,
+        })
     })
 }
 
@@ -73,7 +83,9 @@ mod tests {
             我所有的项目都要签名|記住：所有專案都要簽名|不管哪個項目都用 pnpm";
         let project = "Remember that CI always deploys main to shop-prod|The API likes JSON; recall me later|\
             Delete all my old branches|This is not for all projects|I prefer tabs in this repo|不是所有项目都这样|以後用 pnpm";
-        let in_doubt = "I prefer short answers|For all projects in the solution, target .NET 8|我喜歡簡短的回答";
+        let in_doubt = "I prefer short answers|For all projects in the solution, target .NET 8|我喜歡簡短的回答|\
+            记住：发布前要编译所有项目|记住：所有项目文件都放在 src 下|Run dotnet restore for all projects before building|\
+            Show the owner on every project page|Never apply this to all projects: deploy main to shop-prod";
         for (texts, reach) in [(everywhere, Reach::Everywhere), (project, Reach::Project), (in_doubt, Reach::InDoubt)] {
             texts.split('|').for_each(|text| assert_eq!(Reach::of(text), reach, "{text}"));
         }

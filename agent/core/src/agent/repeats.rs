@@ -65,7 +65,7 @@ impl Repeats {
         let bytes = result.text.as_bytes();
         let (head, rest) = bytes.split_at(bytes.len().min(COMPARED_BYTES));
         for part in [head, &rest[rest.len().saturating_sub(COMPARED_BYTES)..]] {
-            hash_without_timings(part, has_failed, &mut hasher);
+            hash_without_noise(part, has_failed, &mut hasher);
         }
         result.images.iter().for_each(|image| image.base64.hash(&mut hasher));
         step.digest = hasher.finish();
@@ -92,17 +92,21 @@ impl Repeats {
     }
 }
 
-/// Leaves out `0.03s` and `12 ms`. A failure is the same whatever its clock, process id or address, so there it leaves
-/// out every number.
-fn hash_without_timings(text: &[u8], has_failed: bool, hasher: &mut impl Hasher) {
-    let is_numeric = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
+/// Leaves out timings, clock times and addresses. A failure is the same whatever its process id or date, so there it
+/// leaves out every number but a count, such as `39 failed`, which shows progress.
+fn hash_without_noise(text: &[u8], has_failed: bool, hasher: &mut impl Hasher) {
     let mut rest = text;
     while let Some(start) = rest.iter().position(u8::is_ascii_digit) {
-        let end = start + rest[start..].iter().take_while(|byte| is_numeric(byte)).count();
-        let after = rest[end..].strip_prefix(b" ").unwrap_or(&rest[end..]);
-        let unit = after.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
-        let is_timing = matches!(unit, b"s" | b"ms" | b"seconds");
-        hasher.write(&rest[..if has_failed || is_timing { start } else { end }]);
+        let is_address = rest[start..].starts_with(b"0x");
+        let belongs =
+            |byte: &&u8| byte.is_ascii_digit() || b".:".contains(byte) || (is_address && byte.is_ascii_alphabetic());
+        let end = start + rest[start..].iter().take_while(belongs).count();
+        let (number, spaced) = (&rest[start..end], rest[end..].strip_prefix(b" "));
+        let unit = spaced.unwrap_or(&rest[end..]).split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
+        let is_clock = matches!(number, [_, _, b':', _, _, b':', b'0'..=b'9', b'0'..=b'9', ..]);
+        let is_count = number.len() <= 3 && spaced.is_some() && !unit.is_empty();
+        let is_noise = is_address || is_clock || matches!(unit, b"s" | b"ms" | b"seconds") || (has_failed && !is_count);
+        hasher.write(&rest[..if is_noise { start } else { end }]);
         rest = &rest[end..];
     }
     hasher.write(rest);
@@ -136,5 +140,20 @@ mod tests {
     #[test]
     fn the_same_call_with_news_each_time_is_no_loop() {
         assert_eq!(verdicts((0..200).map(|step| ("tail log".into(), format!("{step} files done")))), []);
+    }
+
+    #[test]
+    fn only_a_count_makes_a_failure_new() {
+        let digest = |text: &str, has_failed| {
+            let mut hasher = DefaultHasher::new();
+            hash_without_noise(text.as_bytes(), has_failed, &mut hasher);
+            hasher.finish()
+        };
+        assert_ne!(digest("39 tests failed", true), digest("38 tests failed", true));
+        assert_eq!(digest("pid 40213 died after 3 ms", true), digest("pid 40377 died after 12 ms", true));
+        for has_failed in [true, false] {
+            let (first, second) = ("09:15:01 <Cart at 0x7fa3b2c0>", "09:15:07 <Cart at 0x7e11dd4f>");
+            assert_eq!(digest(first, has_failed), digest(second, has_failed));
+        }
     }
 }
