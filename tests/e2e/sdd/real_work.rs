@@ -130,5 +130,5 @@ fn the_last_gate_warns_where_the_change_alters_the_linter() {
 
     let (gate, _model) = up_to_gate(&project, 3, [specify(), vec![test_it(), disarms]].concat());
 
-    gate.has("warning: The change alters what these checks do, in Makefile.");
+    gate.has("warning: The change alters what these checks do, in Makefile.").lacks("`make lint` passes");
 }

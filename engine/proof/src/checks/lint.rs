@@ -49,12 +49,14 @@ impl Check for ProjectLint {
                  call `finish` with `back`: the finished tasks stay finished."
             )
         })?;
-        let sentences = linted.sentences();
-        sentences.iter().for_each(|sentence| site.remark(sentence));
         let altered = altered_settings(site, &start.tree)?;
         if !linted.passed.is_empty() && !altered.is_empty() {
             site.warn(format!("The change alters what these checks do, in {}.", some_of(&altered)));
+            site.keep(KEY, &lint::Linted::default());
+            return Err(Short::Skips("They pass only as the change has altered them, which does not count.".into()));
         }
+        let sentences = linted.sentences();
+        sentences.iter().for_each(|sentence| site.remark(sentence));
         site.keep(KEY, &linted);
         match linted.passed.is_empty() {
             true if commands.is_empty() => Err(Short::Skips("The project has no such check.".into())),
