@@ -197,8 +197,9 @@ class Stage(unittest.TestCase):
         self.assertIn(f"account {account}", self.hwcode(f"run cloud 'Deploy it' {answers}", exits=3), self.printed)
 
     def approve_to_the_end(self, status: str) -> str:
-        while "is waiting" in (said := self.hwcode("runs approve latest", exits=None)):
-            pass
+        for _ in range(50):
+            if "is waiting" not in (said := self.hwcode("runs approve latest", exits=None)):
+                break
         self.assertEqual(json.loads(self.hwcode("runs show latest --json"))["status"], status, self.printed)
         return said
 

@@ -19,8 +19,10 @@ pub(crate) fn next_pair(line: &str, from: usize, is_file: bool) -> Option<Pair> 
     loop {
         let start = at + line[at..].find(is_in_name)?;
         at = line[start..].find(|c| !is_in_name(c)).map_or(line.len(), |length| start + length);
-        // A user's or a host's name in an address is not the name of what follows its colon.
-        if let Some(value_start) = after_separator(line, start..at).filter(|_| !line[..start].ends_with("://")) {
+        // A user's or a host's name in an address is not the name of what follows its colon. Nor is the
+        // first word of a reference, such as `{{secret:db}}`.
+        let is_a_name = !line[..start].ends_with("://") && !line[..start].ends_with("{{");
+        if let Some(value_start) = after_separator(line, start..at).filter(|_| is_a_name) {
             let (value, is_quoted) = value_at(line, value_start, is_file && starts_line(&line[..start]));
             return Some(Pair { name: start..at, value, is_quoted });
         }

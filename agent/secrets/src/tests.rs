@@ -32,6 +32,16 @@ fn values(file_name: &str, text: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_reference_to_a_secret_holds_none() {
+    for text in
+        [r#"{"command": "create --string '{\"password\":\"{{secret:db}}\"}'"}"#, "create\t--password {{secret:db}}"]
+    {
+        let found = secrets_in_file("ledger.json", text, Source::Private);
+        assert_eq!(found.into_iter().map(|secret| secret.value).collect::<Vec<_>>(), [""; 0], "{text}");
+    }
+}
+
+#[test]
 fn a_password_is_found_in_any_format() {
     let files = [
         (".env", "export DB_PASSWORD='%' # mine"),

@@ -180,6 +180,8 @@ impl Agent {
                         why.chars().map(|c| if c.is_control() { ' ' } else { c }).take(LONGEST_REASON).collect();
                     reason += &format!("; the model says: “{why}”");
                 }
+                // A command's preview must be redacted alike in every process, or no yes would ever fit it.
+                self.setup.redactor.refresh();
                 let preview = action.preview(workspace)?.unwrap_or(Preview::Text(pending.call.arguments.clone()));
                 (
                     grant.clone(),
