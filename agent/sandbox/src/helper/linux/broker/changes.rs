@@ -115,7 +115,7 @@ impl Files {
         }
     }
 
-    fn allow_draft(&mut self, target: &Target, kind: Kind) {
+    pub(super) fn allow_draft(&mut self, target: &Target, kind: Kind) {
         let real = &target.location.path;
         let is_candidate = matches!(target.area, Area::Governed) && self.git_top(real).is_none();
         if is_candidate && self.judge.zone(real, kind).is_err() && self.judge.may_draft(real) {

@@ -161,7 +161,8 @@ impl Judge {
             let is_temporary = ending.contains(|c: char| c.is_ascii_digit()) || ending.contains("tmp");
             [stem, stem.trim_start_matches('.')].iter().filter(|stem| !stem.is_empty()).any(|stem| {
                 let sibling = real.with_file_name(stem);
-                let may_write = self.is_in_scope(&sibling) || self.rules.outside.contains(&sibling);
+                let is_cache = sibling.strip_prefix(&self.root).is_ok_and(|relative| self.is_cache(relative));
+                let may_write = is_cache || self.is_in_scope(&sibling) || self.rules.outside.contains(&sibling);
                 may_write && (is_temporary || sibling.is_file())
             })
         })

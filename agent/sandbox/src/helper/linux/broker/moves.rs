@@ -70,6 +70,10 @@ impl Files {
         // It is only a link's new place that could stand in for a folder.
         let (old_zone, old_git_file) = self.allow(call, &source, Kind::File)?;
         self.check_git_removal(&source, old_git_file)?;
+        let is_draft = self.judge.drafts.contains(&old.path);
+        if is_draft && target.status.is_none() && self.judge.is_named_after_writable(&new.path) {
+            self.allow_draft(&target, Kind::File);
+        }
         let (new_zone, git_file) = self.allow(call, &target, source.kind())?;
         self.check_not_lost(old_zone, &new.path, new_zone, Kind::File)?;
         if git_file != GitFile::None && !is_regular(&source) {
